@@ -1,0 +1,1 @@
+"""The two models: design, likelihood and solver. Arrays in, results out."""

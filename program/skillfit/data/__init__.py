@@ -1,0 +1,1 @@
+"""Files and DataFrames in; validated steps and response matrices out."""

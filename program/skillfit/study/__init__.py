@@ -1,0 +1,1 @@
+"""Fits, folds, cross-validation, comparison, learning curves and diagnosis."""
