@@ -1,0 +1,1 @@
+"""Counting the latent skills in a response matrix: arrays in, results out."""

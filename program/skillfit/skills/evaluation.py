@@ -1,0 +1,39 @@
+"""The paper's evaluation: every method on unseen sets of the named designs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from skillfit.parallel import Workers
+from skillfit.skills.count import RECOMMENDED
+from skillfit.skills.model import SkillModel
+from skillfit.skills.presets import PRESETS
+from skillfit.skills.scoring import Scores
+from skillfit.skills.training import Simulation, held_out_answers, train_model
+
+SAME_SETS = "network_on_same_sets"
+"""The recommending network, trained from scratch on only the sets that the paper's learners get."""
+
+
+def evaluate(
+    model: SkillModel,
+    tests: Sequence[str],
+    *,
+    sets: int,
+    training_sets: int,
+    seed: int,
+    workers: Workers,
+    saved: Path | None,
+) -> Scores:
+    """Test `model` and the rules. With `training_sets`, learners are trained for each test too."""
+    tables = []
+    for test in tests:
+        simulation = Simulation(PRESETS[test], seed, workers, saved)
+        models = {RECOMMENDED: model}
+        if training_sets:
+            models[SAME_SETS] = train_model(
+                simulation, training_sets, from_scratch=True, paper_learners=True
+            )
+        tables.append(held_out_answers(test, simulation, sets, models, with_rules=True))
+    return Scores(pd.concat(tables, ignore_index=True))

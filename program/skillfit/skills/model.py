@@ -1,0 +1,107 @@
+"""A trained model, and its JSON file. Reading one never runs code from it."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skillfit.data.limits import MODEL_FILE_BYTES, check_limit
+from skillfit.errors import InputError
+from skillfit.skills import evidence
+from skillfit.skills.paper_learners import PaperLearner
+from skillfit.skills.recommender import Recommender
+from skillfit.skills.scope import Scope
+
+MODEL_FILE = "skill_model.json"
+SHIPPED = Path(__file__).parent / "shipped" / MODEL_FILE
+
+_FORMAT = "skillfit skill-count model"
+_FORMAT_VERSION = 1
+_DECIMALS = 5
+
+
+@dataclass(frozen=True)
+class SkillModel:
+    """`training` records how it was made: the design, the seed and the number of sets."""
+
+    recommender: Recommender
+    scope: Scope
+    training: dict[str, Any]
+    paper_learners: list[PaperLearner] = field(default_factory=list)
+
+    def to_json(self) -> str:
+        """The text that `load_model` reads."""
+        content = json.loads(json.dumps(asdict(self), default=_rounded))
+        header = {
+            "format": _FORMAT,
+            "format_version": _FORMAT_VERSION,
+            "measures_version": evidence.VERSION,
+            "sha256": _checksum(content),
+        }
+        return json.dumps(header | {"model": content}, separators=(",", ":")) + "\n"
+
+
+@cache
+def shipped_model() -> SkillModel:
+    """The model that comes with the package."""
+    return load_model(SHIPPED)
+
+
+def load_model(path: str | Path) -> SkillModel:
+    """Read a model file, or the one in a folder that `skillfit train` wrote."""
+    path = Path(path)
+    if path.is_dir():
+        path /= MODEL_FILE
+    try:
+        check_limit(path.name, path.stat().st_size, MODEL_FILE_BYTES, "bytes", "it is no model")
+        text = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"The model {path} cannot be read: {error.strerror}.") from error
+    try:
+        document = json.loads(text)
+        _check_header(document, path.name)
+        return _model(document["model"])
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise InputError(
+            f"{path.name} is damaged, or is not a model from `skillfit train`; train it again."
+        ) from error
+
+
+def _check_header(document: dict[str, Any], name: str) -> None:
+    if document["format"] != _FORMAT:
+        raise ValueError("another format")
+    theirs = (document["format_version"], document["measures_version"])
+    ours = (_FORMAT_VERSION, evidence.VERSION)
+    if theirs > ours:
+        raise InputError(f"{name} was made by a newer skillfit; upgrade, or train it again.")
+    if theirs < ours:
+        raise InputError(f"{name} was made by an older skillfit; train it again.")
+    if document["sha256"] != _checksum(document["model"]):
+        raise ValueError("wrong checksum")
+
+
+def _model(content: dict[str, Any]) -> SkillModel:
+    saved = content["recommender"]
+    recommender = Recommender(
+        center=np.array(saved["center"], dtype=np.float32),
+        scale=np.array(saved["scale"], dtype=np.float32),
+        networks=[[np.array(m, dtype=np.float32) for m in net] for net in saved["networks"]],
+        temperature=saved["temperature"],
+        offered=tuple(saved["offered"]),
+    )
+    learners = [PaperLearner(**learner) for learner in content["paper_learners"]]
+    return SkillModel(recommender, Scope(**content["scope"]), content["training"], learners)
+
+
+def _rounded(array: np.ndarray) -> list[Any]:
+    return array.astype(float).round(_DECIMALS).tolist()
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

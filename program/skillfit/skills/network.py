@@ -1,0 +1,136 @@
+"""A small network that scores every candidate count with the same weights.
+
+Each layer lets a candidate see itself, its two neighbours, and the sums over the candidates
+before and after it. What is learnt about an elbow at 3 therefore also serves at 12. It is
+plain NumPy so that an answer needs no learning library to be loaded.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+from numpy.random import Generator
+
+Weights = list[np.ndarray]
+"""A matrix for the input, each hidden layer and the output. Each one's last row is its bias."""
+
+_WIDTH = 48
+_HIDDEN_LAYERS = 3
+_VIEWS = 5
+_BATCH = 128
+_DECAY = 0.15
+_INPUT_NOISE = 0.04
+
+
+def weight_shapes(measures: int) -> list[tuple[int, int]]:
+    """The shape of each matrix of a network that takes this many measures a candidate."""
+    hidden = [(_VIEWS * _WIDTH + 1, _WIDTH)] * _HIDDEN_LAYERS
+    return [(measures + 1, _WIDTH), *hidden, (_WIDTH + 1, 1)]
+
+
+def initial_weights(measures: int, rng: Generator) -> Weights:
+    """Random weights, small enough that the first scores are nearly equal."""
+    return [
+        rng.normal(0, 0.6 / np.sqrt(rows), (rows, columns)).astype(np.float32)
+        for rows, columns in weight_shapes(measures)
+    ]
+
+
+def scores(weights: Weights, inputs: np.ndarray) -> np.ndarray:
+    """Sets x candidates, from standardised inputs of shape sets x candidates x measures."""
+    parts = np.array_split(inputs, len(inputs) // 1024 + 1)
+    return np.concatenate([_forward(weights, part)[0] for part in parts])
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """Probabilities along the last axis."""
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def loss_gradient(
+    weights: Weights, inputs: np.ndarray, allowed: np.ndarray, truth: np.ndarray
+) -> Weights:
+    """The gradient of the mean cross-entropy. `truth` holds each set's candidate, from 0."""
+    logits, layer_inputs, activations = _forward(weights, inputs)
+    sets, candidates = logits.shape
+    error = softmax(np.where(allowed, logits, -np.inf))
+    error[np.arange(sets), truth] -= 1
+    error = error.reshape(-1, 1) / sets
+
+    gradients = [_layer_gradient(layer_inputs[-1], error)]
+    state_error = error @ weights[-1][:-1].T
+    for layer in range(len(weights) - 2, -1, -1):
+        error = state_error * (activations[layer] > 0)
+        gradients.append(_layer_gradient(layer_inputs[layer], error))
+        if layer > 0:
+            viewed = (error @ weights[layer][:-1].T).reshape(sets, candidates * _VIEWS, -1)
+            state_error += (_views(candidates).T @ viewed).reshape(state_error.shape)
+    return gradients[::-1]
+
+
+def trained(
+    start: Weights,
+    inputs: np.ndarray,
+    allowed: np.ndarray,
+    truth: np.ndarray,
+    *,
+    epochs: int,
+    rate: float,
+    rng: Generator,
+) -> Weights:
+    """AdamW (Loshchilov and Hutter) with a short warm-up and a learning rate that falls to 0."""
+    weights = [matrix.copy() for matrix in start]
+    momentum = [np.zeros_like(matrix) for matrix in start]
+    power = [np.zeros_like(matrix) for matrix in start]
+    batches = list(_batches(len(inputs), epochs, rng))
+    for step, batch in enumerate(batches, 1):
+        noisy = inputs[batch]
+        noisy += (rng.random(noisy.shape, dtype=np.float32) - 0.5) * (_INPUT_NOISE * 12**0.5)
+        gradients = loss_gradient(weights, noisy, allowed[batch], truth[batch])
+        pace = rate * min(step / 50, 1) * (1 - (step - 1) / len(batches))
+        for matrix, mean, square, gradient in zip(weights, momentum, power, gradients, strict=True):
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient**2 + 1e-20 - square)
+            scale = np.sqrt(square / (1 - 0.99**step)) + 1e-7
+            matrix -= pace * (mean / (1 - 0.9**step) / scale + _DECAY * matrix)
+    return weights
+
+
+def _batches(sets: int, epochs: int, rng: Generator) -> Iterator[np.ndarray]:
+    for _ in range(epochs):
+        yield from np.array_split(rng.permutation(sets), max(1, sets // _BATCH))
+
+
+@cache
+def _views(candidates: int) -> np.ndarray:
+    """(candidates x views) x candidates: the mixtures of states that each candidate sees."""
+    before = np.tri(candidates, k=-1) / 8
+    neighbours = [np.eye(candidates, k=offset) for offset in (0, -1, 1)]
+    stacked = np.stack([*neighbours, before, before.T], axis=1)
+    return stacked.reshape(-1, candidates).astype(np.float32)
+
+
+def _forward(
+    weights: Weights, inputs: np.ndarray
+) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray]]:
+    """The scores, and what went into and came out of each layer."""
+    sets, candidates, _ = inputs.shape
+    layer_inputs = [inputs.reshape(sets * candidates, -1)]
+    activations = [np.maximum(_affine(layer_inputs[0], weights[0]), 0)]
+    state = activations[0]
+    for matrix in weights[1:-1]:
+        viewed = _views(candidates) @ state.reshape(sets, candidates, -1)
+        layer_inputs.append(viewed.reshape(sets * candidates, -1))
+        activations.append(np.maximum(_affine(layer_inputs[-1], matrix), 0))
+        state = state + activations[-1]
+    layer_inputs.append(state)
+    return _affine(state, weights[-1]).reshape(sets, candidates), layer_inputs, activations
+
+
+def _affine(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return rows @ matrix[:-1] + matrix[-1]
+
+
+def _layer_gradient(rows: np.ndarray, error: np.ndarray) -> np.ndarray:
+    return np.vstack([rows.T @ error, error.sum(axis=0)])

@@ -1,0 +1,104 @@
+"""The named designs: five tests, and the mixture that the shipped model learns from."""
+
+from dataclasses import replace
+
+from skillfit.skills.design import Design
+
+Mixture = tuple[tuple[float, Design], ...]
+"""Designs, each with its share of the data sets."""
+
+SIMPLE = Design()
+COMPLEX = Design(structures=("complex",), skills=(2, 8))
+# An unevenness of 0.577 gives the skills Dirichlet(3) shares of the items.
+MESSY = Design(
+    structures=("simple", "complex"),
+    mechanisms=("booklet",),
+    missing=(0.25, 0.5, 0.75),
+    unevenness=(0.577,),
+    guessing=(0.1, 0.15, 0.2, 0.25),
+)
+MILD = replace(
+    MESSY,
+    missing=(0.0, *MESSY.missing),
+    unevenness=(0.0, *MESSY.unevenness),
+    guessing=(0.0, *MESSY.guessing),
+)
+SHORT = Design(
+    students=(200, 3000),
+    items=(10, 60),
+    skills=(1, 6),
+    structures=("simple", "complex", "mixed"),
+    missing=(0.0, 0.0, 0.1, 0.25),
+)
+TESTS = {"simple": SIMPLE, "complex": COMPLEX, "messy": MESSY, "mild": MILD, "short": SHORT}
+
+_SOME_MISSING = tuple(percent / 100 for percent in range(5, 80, 5))
+_MOSTLY_MISSING = (0.8, 0.83, 0.86, 0.88, 0.9, 0.92, 0.95, 0.97)
+
+VARIED = Design(
+    students=(100, 20_000),
+    items=(5, 2000),
+    skills=(1, 18),
+    slope_scale=(0.5, 1.6),
+    intercept_mean=(-0.7, 1.5),
+    intercept_sd=(0.4, 1.7),
+    correlation=(0.0, 0.75),
+    structures=("simple",) * 4 + ("mixed",) * 3 + ("graded",) * 2 + ("complex", "bifactor"),
+    response_models=("2pl",) * 10 + ("dina", "dina", "gdina", "gdina", "dino"),
+    mechanisms=("random", "random", "booklet", "booklet", "booklet", "ability", "activity"),
+    missing=(0.0,) * 8 + _SOME_MISSING + _MOSTLY_MISSING,
+    unevenness=(0.0, 0.0, 0.3, 0.5, 0.8),
+    guessing=(0.0,) * 6 + (0.1, 0.2, 0.25),
+    irregularity=(0.0, 0.3, 0.6),
+)
+"""Everything that the simulator can make. A user's design starts from this."""
+
+_MOSTLY_COMPLETE = (0.0,) * 35 + _SOME_MISSING
+# Full matrices of the paper's size are easy, so most of those sets go to sparse ones.
+_SPARSE = (0.0, 0.25, 0.5, 0.65, 0.75, 0.75, 0.8, 0.85) + (0.9,) * 8
+_DIAGNOSIS = ("dina", "dina", "gdina", "gdina", "dino")
+_CLASSROOM = replace(VARIED, students=(100, 6000), items=(12, 70), missing=_MOSTLY_COMPLETE)
+
+BROAD: Mixture = (
+    (0.075, replace(SIMPLE, missing=_SPARSE, irregularity=(0.0, 0.0, 0.0, 0.2))),
+    (0.105, replace(COMPLEX, missing=_SPARSE, irregularity=(0.0, 0.0, 0.0, 0.2))),
+    (
+        0.12,
+        replace(
+            MESSY,
+            structures=("simple", "simple", "complex", "complex", "mixed"),
+            mechanisms=("booklet",) * 5 + ("random",),
+            missing=(0.0, 0.25, 0.4, 0.5, 0.6, 0.67, 0.75, 0.75, 0.75, 0.8),
+            unevenness=(0.0, 0.3, 0.45, 0.577, 0.7, 0.9),
+            guessing=(0.0, 0.1, 0.15, 0.2, 0.25),
+            irregularity=(0.0, 0.0, 0.0, 0.2),
+        ),
+    ),
+    (0.07, replace(SHORT, students=(100, 5000), skills=(1, 8), unevenness=(0.0, 0.0, 0.4))),
+    (0.04, replace(_CLASSROOM, students=(100, 20_000), items=(5, 15))),
+    (0.2, replace(_CLASSROOM, skills=(1, 8))),
+    (0.045, replace(_CLASSROOM, skills=(1, 2))),
+    (
+        0.10,
+        replace(
+            _CLASSROOM,
+            students=(300, 8000),
+            skills=(1, 8),
+            correlation=(0.0, 0.85),
+            structures=("simple", "mixed", "mixed"),
+            response_models=_DIAGNOSIS,
+        ),
+    ),
+    (0.028, replace(_CLASSROOM, students=(3000, 20_000), skills=(1, 12))),
+    (0.04, replace(_CLASSROOM, items=(30, 100))),
+    (0.1, replace(VARIED, students=(100, 2500), items=(50, 400))),
+    (0.02, replace(VARIED, students=(100, 5000), items=(50, 800), skills=(1, 2))),
+    (0.025, replace(VARIED, students=(300, 900), items=(300, 900))),
+    (0.02, replace(VARIED, students=(2000, 12_000), items=(50, 250))),
+    (0.01, replace(VARIED, students=(100, 1500), items=(400, 2000))),
+    (0.002, replace(VARIED, students=(1500, 20_000), items=(250, 2000))),
+)
+
+PRESETS: dict[str, Mixture] = {"broad": BROAD} | {
+    name: ((1.0, design),) for name, design in TESTS.items()
+}

@@ -1,0 +1,240 @@
+"""Response matrices with a known number of skills."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from numpy.random import Generator
+
+from skillfit.skills.design import Design, most_skills
+from skillfit.skills.missingness import observed_cells
+
+Choice = TypeVar("Choice")
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """What one data set drew from its design."""
+
+    students: int
+    items: int
+    skills: int
+    structure: str
+    response_model: str
+    correlation: float
+    unevenness: float
+    guessing: float
+    irregularity: float
+    mechanism: str
+    missing: float
+
+
+@dataclass(frozen=True)
+class Simulated:
+    """`values` is students x items with NaN for missing; `slopes` is items x skills."""
+
+    scenario: Scenario
+    values: np.ndarray
+    slopes: np.ndarray
+
+
+def simulate(design: Design, rng: Generator, *, observed: np.ndarray | None = None) -> Simulated:
+    """Draw one data set. A mask in `observed` replaces the design's sizes and missingness."""
+    scenario = _draw_scenario(design, rng, observed)
+    abilities = _abilities(rng, scenario)
+    slopes = _slopes(rng, scenario, design)
+    intercepts = rng.normal(
+        rng.uniform(*design.intercept_mean), rng.uniform(*design.intercept_sd), scenario.items
+    )
+    if scenario.response_model == "2pl":
+        chance = _compensatory(rng, scenario, abilities, slopes, intercepts)
+    else:
+        chance = _diagnostic(rng, scenario, abilities, slopes, intercepts)
+    values = (rng.random(chance.shape, dtype=np.float32) < chance).astype(np.float32)
+    if rng.random() < 0.1 * scenario.irregularity:
+        reverse_keyed = rng.random(scenario.items) < rng.uniform(0.02, 0.4)
+        values[:, reverse_keyed] = 1 - values[:, reverse_keyed]
+    if observed is None:
+        observed = observed_cells(
+            rng, scenario.mechanism, scenario.missing, abilities.mean(axis=1), intercepts
+        )
+    return Simulated(scenario, np.where(observed, values, np.float32("nan")), slopes)
+
+
+def _draw_scenario(design: Design, rng: Generator, observed: np.ndarray | None) -> Scenario:
+    if observed is None:
+        students, items = _size(rng, *design.students), _size(rng, *design.items)
+        # A student keeps four answers on average and an item twenty, or nothing can be learnt.
+        most_missing = max(0.0, 1 - max(4 / items, 20 / students))
+        mechanism = _one_of(rng, design.mechanisms)
+        missing = min(_one_of(rng, design.missing), most_missing)
+    else:
+        students, items = observed.shape
+        mechanism, missing = "matched", float(1 - observed.mean())
+    most = min(design.skills[1], most_skills(items))
+    candidates = np.arange(min(design.skills[0], most), most + 1)
+    # Up to 8 skills are equally likely. Larger counts, and under 4 items a skill, are rarer.
+    weight = np.where(candidates > 8, 0.5, 1) * np.where(items < 4 * candidates, 0.4, 1)
+    return Scenario(
+        students=students,
+        items=items,
+        skills=int(rng.choice(candidates, p=weight / weight.sum())),
+        structure=_one_of(rng, design.structures),
+        response_model=_one_of(rng, design.response_models),
+        correlation=rng.uniform(*design.correlation),
+        unevenness=_one_of(rng, design.unevenness),
+        guessing=_one_of(rng, design.guessing),
+        irregularity=_one_of(rng, design.irregularity),
+        mechanism=mechanism,
+        missing=missing,
+    )
+
+
+def _one_of(rng: Generator, choices: Sequence[Choice]) -> Choice:
+    return choices[int(rng.integers(len(choices)))]
+
+
+def _size(rng: Generator, low: int, high: int) -> int:
+    """Uniform over a narrow range, and log-uniform over one that spans more than a factor of 3."""
+    if high <= 3 * low:
+        return int(rng.integers(low, high + 1))
+    return round(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def _abilities(rng: Generator, scenario: Scenario) -> np.ndarray:
+    """Students x skills with unit variances. Irregular sets have unequal correlations or skew."""
+    skills = scenario.skills
+    correlation = 0.0 if scenario.structure == "bifactor" else scenario.correlation
+    shared = np.full(skills, np.sqrt(correlation))
+    direction = np.ones((skills, 1))
+    if rng.random() < 1.5 * scenario.irregularity:
+        shared = np.clip(shared + rng.uniform(-0.15, 0.15, skills), 0, max(shared[0], 0.87))
+        direction = np.column_stack([direction, rng.normal(0, rng.uniform(0, 0.4), (skills, 2))])
+        direction /= np.linalg.norm(direction, axis=1, keepdims=True)
+    common = rng.standard_normal((scenario.students, direction.shape[1])) @ direction.T
+    own = rng.standard_normal((scenario.students, skills))
+    abilities = shared * common + np.sqrt(1 - shared**2) * own
+    if rng.random() < 0.5 * scenario.irregularity:
+        abilities += rng.uniform(-0.15, 0.15) * (abilities**2 - 1)
+    return abilities.astype(np.float32)
+
+
+def _slopes(rng: Generator, scenario: Scenario, design: Design) -> np.ndarray:
+    """Items x skills, zero where an item does not need a skill."""
+    items, skills = scenario.items, scenario.skills
+    slopes = rng.uniform(*design.slopes, (items, skills))
+    if rng.random() < scenario.irregularity:
+        slopes = np.mean(design.slopes) * rng.lognormal(0, rng.uniform(0.05, 0.45), slopes.shape)
+    if rng.random() < 0.5 * scenario.irregularity:
+        slopes *= rng.uniform(0.7, 1.3, skills)
+    slopes *= rng.uniform(*design.slope_scale)
+
+    share = np.full(skills, 1 / skills)
+    if scenario.unevenness > 0:
+        share = rng.dirichlet(np.full(skills, scenario.unevenness**-2)) + 1e-9
+    main = np.eye(skills, dtype=bool)[_main_skills(rng, items, share)]
+    if scenario.structure == "simple" or skills == 1:
+        return slopes * main
+    if scenario.structure == "bifactor":
+        weight = main * rng.uniform(0.5, 1)
+        weight[:, 0] = 1
+        return slopes * weight
+    if scenario.structure == "graded" and scenario.response_model == "2pl":
+        return slopes[:, :1] * _graded_directions(rng, main)
+
+    if scenario.structure == "complex":
+        needed = rng.integers(2, 4, items)
+    else:
+        several = rng.random(items) < rng.uniform(0.1, 0.8)
+        several[main.argmax(axis=0)] = False
+        needed = 1 + several * (1 + (rng.random(items) < rng.uniform(0, 0.5)))
+    # Adding Gumbel noise to log shares and ranking draws skills without replacement.
+    priority = np.where(main, np.inf, np.log(share) + rng.gumbel(size=main.shape))
+    weight = 1.0 * (np.argsort(np.argsort(-priority, axis=1), axis=1) < needed[:, None])
+    if scenario.structure != "complex" and rng.random() < 0.5:
+        weight *= np.where(main, 1, rng.uniform(0.3, 0.8))
+    elif rng.random() < scenario.irregularity:
+        weight /= np.linalg.norm(weight, axis=1, keepdims=True)
+    return slopes * weight
+
+
+def _main_skills(rng: Generator, items: int, share: np.ndarray) -> np.ndarray:
+    """Each item's main skill. Every skill gets three items where there are enough."""
+    skills = len(share)
+    floor = min(3, items // skills)
+    bounds = np.round(np.cumsum(share) / share.sum() * (items - floor * skills)).astype(int)
+    return rng.permutation(np.repeat(np.arange(skills), floor + np.diff(bounds, prepend=0)))
+
+
+def _graded_directions(rng: Generator, main: np.ndarray) -> np.ndarray:
+    """Unit vectors that lean from an item's main skill towards all the others, by any angle."""
+    lean = rng.gamma(rng.uniform(0.4, 2), size=main.shape) + 1e-9
+    lean *= ~main
+    lean /= np.linalg.norm(lean, axis=1, keepdims=True)
+    angle = np.radians(rng.uniform(0, rng.uniform(15, 60), (len(main), 1)))
+    return np.cos(angle) * main + np.sin(angle) * lean
+
+
+def _compensatory(
+    rng: Generator,
+    scenario: Scenario,
+    abilities: np.ndarray,
+    slopes: np.ndarray,
+    intercepts: np.ndarray,
+) -> np.ndarray:
+    """P(correct) = c + (1 - c) s(a . theta + d): the M2PL, with a floor c for guessing."""
+    logit = abilities @ slopes.T.astype(np.float32) + intercepts.astype(np.float32)
+    chance = _logistic(logit + _nuisance(rng, scenario))
+    if scenario.guessing == 0:
+        return chance
+    spread = _one_of(rng, (0.0, 0.5, 1.0))
+    floor = scenario.guessing * rng.uniform(1 - spread, 1 + spread, scenario.items)
+    return chance + floor.astype(np.float32) * (1 - chance)
+
+
+def _diagnostic(
+    rng: Generator,
+    scenario: Scenario,
+    abilities: np.ndarray,
+    slopes: np.ndarray,
+    intercepts: np.ndarray,
+) -> np.ndarray:
+    """Skills are mastered or not, and P(correct) runs from a guess to 1 - slip.
+
+    DINA needs all of an item's skills, DINO any one, and G-DINA gives partial credit.
+    """
+    cuts = rng.normal(rng.uniform(-0.3, 0.3), rng.uniform(0, 0.6), scenario.skills)
+    mastered = (abilities > cuts).astype(np.float32)
+    credit = mastered @ (slopes / slopes.sum(axis=1, keepdims=True)).T.astype(np.float32)
+    if scenario.response_model == "dino":
+        level = (credit > 0).astype(np.float32)
+    else:
+        level = (mastered @ (slopes > 0).T == (slopes > 0).sum(axis=1)).astype(np.float32)
+    if scenario.response_model == "gdina":
+        level += (credit - level) * rng.uniform(0.2, 1, scenario.items).astype(np.float32)
+
+    if rng.random() < 0.5:
+        spread = rng.uniform(0, 0.7)
+        errors = rng.uniform(0.05, 0.25) * rng.uniform(1 - spread, 1 + spread, (2, scenario.items))
+        guess, slip = errors.astype(np.float32)
+        return guess + (1 - slip - guess) * level
+    gap = (1.6 * slopes.max(axis=1)).astype(np.float32)
+    logit = intercepts.astype(np.float32) + gap * (level - 0.5)
+    return _logistic(logit + _nuisance(rng, scenario))
+
+
+def _nuisance(rng: Generator, scenario: Scenario) -> np.ndarray | float:
+    """Logits from what real tests have besides skills: many faint traits, and twin items."""
+    if rng.random() >= 0.6 * scenario.irregularity:
+        return 0.0
+    faint, twins = 30, rng.integers(0, min(scenario.items // 12, 10) + 1)
+    loadings = np.zeros((faint + twins, scenario.items), dtype=np.float32)
+    loadings[:faint] = rng.normal(0, rng.uniform(0.1, 0.5) / np.sqrt(faint), loadings[:faint].shape)
+    for row in loadings[faint:]:
+        row[rng.choice(scenario.items, 2, replace=False)] = rng.uniform(0.4, 1.2)
+    return rng.standard_normal((scenario.students, len(loadings)), dtype=np.float32) @ loadings
+
+
+def _logistic(logit: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(logit / 2)

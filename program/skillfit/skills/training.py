@@ -1,0 +1,89 @@
+"""The paper's general operation: simulate data like yours, learn from it, and test on more."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from skillfit.errors import InputError
+from skillfit.parallel import Workers
+from skillfit.skills.corpus import Corpus, Table, measure_sets
+from skillfit.skills.design import most_skills
+from skillfit.skills.evidence import CANDIDATES
+from skillfit.skills.measurements import EVIDENCE, PAPER
+from skillfit.skills.model import SkillModel, shipped_model
+from skillfit.skills.paper_learners import train_paper_learners
+from skillfit.skills.presets import Mixture
+from skillfit.skills.recommender import train_recommender
+from skillfit.skills.scope import Scope
+from skillfit.skills.scoring import answer_table
+
+FEWEST_SETS = 50
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """Where data sets come from. Measured batches are kept in `saved`, and reused from there."""
+
+    mixture: Mixture
+    seed: int
+    workers: Workers
+    saved: Path | None = None
+    observed: np.ndarray | None = None
+
+    def measured(self, purpose: str, sets: int, *, with_rules: bool) -> Table:
+        """The first `sets` sets of the series for this purpose, "train" or "test"."""
+        corpus = Corpus(self.mixture, self.seed, purpose, self.observed)
+        table: Table = {}
+        stages = [(EVIDENCE, "Simulating")] + [(PAPER, "Applying the rules to")] * with_rules
+        for measurement, verb in stages:
+            label = f"{verb} {sets:,} {purpose} sets"
+            table |= measure_sets(
+                corpus, sets, measurement, workers=self.workers, saved=self.saved, label=label
+            )
+        return table
+
+
+def train_model(
+    simulation: Simulation, sets: int, *, from_scratch: bool, paper_learners: bool
+) -> SkillModel:
+    """Adapt the shipped networks to these sets, or train new ones; the paper's learners too."""
+    if sets < FEWEST_SETS:
+        raise InputError(f"Training needs at least {FEWEST_SETS} sets, not {sets}.")
+    _check_counts_vary(simulation.mixture)
+    table = simulation.measured("train", sets, with_rules=paper_learners)
+    start = None if from_scratch else shipped_model().recommender
+    record = {
+        "sets": sets,
+        "seed": simulation.seed,
+        "from_scratch": from_scratch,
+        "matched": simulation.observed is not None,
+        "designs": [{"share": share} | asdict(design) for share, design in simulation.mixture],
+    }
+    recommender = train_recommender(table, seed=simulation.seed, start=start)
+    model = SkillModel(recommender, Scope.of(table), record)
+    if not paper_learners:
+        return model
+    learners = train_paper_learners(table, seed=simulation.seed, workers=simulation.workers)
+    return replace(model, paper_learners=learners)
+
+
+def held_out_answers(
+    test: str, simulation: Simulation, sets: int, models: dict[str, SkillModel], *, with_rules: bool
+) -> pd.DataFrame:
+    """What the models, their paper learners and perhaps the rules say of sets new to them all."""
+    learners = [learner for model in models.values() for learner in model.paper_learners]
+    table = simulation.measured("test", sets, with_rules=with_rules or bool(learners))
+    recommenders = {name: model.recommender for name, model in models.items()}
+    return answer_table(test, table, recommenders, learners)
+
+
+def _check_counts_vary(mixture: Mixture) -> None:
+    fewest = min(design.skills[0] for _, design in mixture)
+    most = max(min(design.skills[1], most_skills(design.items[1])) for _, design in mixture)
+    if fewest >= min(most, CANDIDATES):
+        raise InputError(
+            f"This design allows only one answer, {min(fewest, CANDIDATES)}, so there is nothing "
+            'to learn; widen "skills" or allow more items.'
+        )
