@@ -1,0 +1,59 @@
+"""Steps as arrays: the sparse design of both models."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skillfit.data.arrays import Floats, Ints, Mask, ranges, starts_of
+
+
+@dataclass(frozen=True)
+class Design:
+    """Steps that have at least one KC. An *entry* is one KC of one step.
+
+    `student` and `kc_count` have a value a step. `kc` and `practice` (Opportunity - 1) have a
+    value an entry, in step order. Students and KCs are numbered from 0.
+    """
+
+    student: Ints
+    kc_count: Ints
+    kc: Ints
+    practice: Ints
+    students: int
+    kcs: int
+
+    def __len__(self) -> int:
+        return len(self.student)
+
+    @property
+    def single_kc(self) -> bool:
+        return len(self.kc) == len(self.student)
+
+    def to_entries(self, per_step: np.ndarray) -> np.ndarray:
+        """Repeat a step's value for each of its entries."""
+        return per_step if self.single_kc else np.repeat(per_step, self.kc_count)
+
+    def to_steps(self, per_entry: Floats) -> Floats:
+        """Sum the entries of each step."""
+        return per_entry if self.single_kc else np.add.reduceat(per_entry, starts_of(self.kc_count))
+
+    def where(self, keep: Mask) -> "Design":
+        return self._select(keep, self.to_entries(keep))
+
+    def take(self, steps: Ints) -> "Design":
+        if self.single_kc:
+            return self._select(steps, steps)
+        return self._select(steps, ranges(starts_of(self.kc_count)[steps], self.kc_count[steps]))
+
+    def part(self, steps: slice, entries: slice) -> "Design":
+        return self._select(steps, entries)
+
+    def _select(self, steps: np.ndarray | slice, entries: np.ndarray | slice) -> "Design":
+        return Design(
+            self.student[steps],
+            self.kc_count[steps],
+            self.kc[entries],
+            self.practice[entries],
+            self.students,
+            self.kcs,
+        )

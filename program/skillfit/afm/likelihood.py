@@ -1,0 +1,159 @@
+"""The objective of both models, with its gradient and its sparse Hessian.
+
+A step has two logits: a = theta + sum(beta + gamma * t) for knowing, and b = tau_0 + sum(tau)
+for not slipping. Derivatives by a and b are found for each step and then summed by parameter.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skillfit.afm.blocks import Block, Blocks, Links
+from skillfit.afm.parameters import INTERCEPT, SLIP, SLOPE, Parameters, odds_against
+from skillfit.data.arrays import Floats
+
+# Which of a KC's sums (aa, aa t, aa t t, ab, ab t, bb) is each cell of its own Hessian block.
+_OWN_CELLS = np.array([[0, 1, 3], [1, 2, 4], [3, 4, 5]])
+# The same for a couple, whose sums are aa, aa t1, aa t2, aa t1 t2, ab, ab t1, ab t2, bb.
+_COUPLE_CELLS = np.array([[0, 2, 4], [1, 3, 5], [4, 6, 7]])
+
+
+@dataclass(frozen=True)
+class Hessian:
+    """Second derivatives, with m = 2 or 3 weights in each of the K columns of `weights`.
+
+    students   (S,)          the student block, which is diagonal
+    own        (m, m, K)     a KC with itself
+    couples    (m, m, C)     the first KC of a couple with the second
+    pairs      (m, pairs)    a student with a KC, one array a block
+    shared     (S,)          a student with tau_0; tau_0 with a KC follows from `own`
+    """
+
+    students: Floats
+    own: Floats
+    couples: Floats
+    pairs: list[Floats]
+    shared: Floats
+
+    def shared_with_kcs(self) -> Floats:
+        """(3, K - 1): tau_0 enters a step as tau_k does, except that it has no penalty."""
+        return self.own[SLIP, :, :-1] - np.array([[0.0], [0.0], [1.0]])
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """The objective at a point, with its derivatives there."""
+
+    value: float
+    gradient: Parameters
+    hessian: Hessian
+
+
+def objective(data: Blocks, parameters: Parameters) -> float:
+    """-log likelihood + sum(theta^2) / 2 + sum(tau_k^2) / 2."""
+    losses = (_Steps(block, parameters).loss for block in data.blocks)
+    return sum(losses) + parameters.penalty
+
+
+def expand(data: Blocks, parameters: Parameters, *, expected: bool = False) -> Expansion:
+    """With `expected`, the Hessian is Fisher's information: its mean over the outcomes."""
+    m, columns = parameters.weights.shape
+    value = parameters.penalty
+    by_student, students = parameters.theta.copy(), np.ones(data.students)
+    shared = np.zeros(data.students)
+    kc_sums = np.zeros((m * (m + 3) // 2, columns))
+    couple_sums = np.zeros((4 * (m - 1), data.couples.shape[1]))
+    pairs, shared_gradient, shared_curvature = [], 0.0, 0.0
+    for block in data.blocks:
+        steps = _Steps(block, parameters)
+        first, second = steps.derivatives(expected)
+        value += steps.loss
+        by_student[block.students] += block.to_students(block.student, first[0])
+        students[block.students] += block.to_students(block.student, second[0])
+        terms = _entry_terms(block, first, second)
+        kc_sums[:, block.kcs] += [np.add.reduceat(term, block.kc_starts) for term in terms]
+        with_student = (terms[m + cell] for cell in _OWN_CELLS[INTERCEPT, :m])
+        pairs.append(np.array([np.add.reduceat(term, block.pair_starts) for term in with_student]))
+        if block.links:
+            _add_links(couple_sums, block.links, second)
+        if parameters.slips:
+            shared[block.students] = block.to_students(block.student, second[1])
+            shared_gradient += first[1].sum()
+            shared_curvature += second[2].sum()
+    gradient, own = kc_sums[:m], kc_sums[m:][_OWN_CELLS[:m, :m]]
+    if parameters.slips:
+        gradient[SLIP] += parameters.weights[SLIP]
+        own[SLIP, SLIP] += 1
+        gradient[SLIP, -1], own[SLIP, SLIP, -1] = shared_gradient, shared_curvature
+    hessian = Hessian(students, own, couple_sums[_COUPLE_CELLS[:m, :m]], pairs, shared)
+    return Expansion(value, Parameters(by_student, gradient), hessian)
+
+
+class _Steps:
+    """The probabilities and the loss of one block's steps."""
+
+    def __init__(self, block: Block, parameters: Parameters) -> None:
+        weights = parameters.weights[:, block.kcs]
+        logit = weights[SLOPE].repeat(block.kc_entries)
+        logit *= block.practice
+        logit += weights[INTERCEPT].repeat(block.kc_entries)
+        logit = block.to_steps(logit)
+        logit += parameters.theta[block.students].take(block.student)
+        self.correct = block.correct
+        self.odds = self.unknown_odds = odds_against(logit)
+        self.slip_odds = None
+        if parameters.slips:
+            tau = block.to_steps(weights[SLIP].repeat(block.kc_entries))
+            self.slip_odds = odds_against(tau + parameters.tau_0)
+            # 1 / P - 1 as a sum of positive terms, which keeps its digits when P is near 1.
+            self.odds = self.unknown_odds + self.slip_odds * (1 + self.unknown_odds)
+        self.probability = 1 / (1 + self.odds)
+        self.loss = -float(np.log(np.where(self.correct, 1, self.odds) * self.probability).sum())
+
+    def derivatives(self, expected: bool) -> tuple[list[Floats], list[Floats]]:
+        """Those of the loss: ([a], [aa]) for AFM, and ([a, b], [aa, ab, bb]) for AFM+S."""
+        probability = self.probability
+        if self.slip_odds is None:
+            return [probability - self.correct], [probability * probability * self.odds]
+        known, steady = 1 / (1 + self.unknown_odds), 1 / (1 + self.slip_odds)
+        unknown, slip = known * self.unknown_odds, steady * self.slip_odds
+        # With r = (P - y) / (1 - P): d/da = r (1 - s(a)), and
+        # d2/da2 = r (1 + r) (1 - s(a))^2 - r s(a) (1 - s(a)). Likewise for b.
+        odds_for = 1 / self.odds
+        r = np.where(self.correct, -1, odds_for)
+        by_a, by_b = r * unknown, r * slip
+        # Over the outcomes, r has mean 0 and r (1 + r) has mean P / (1 - P).
+        outer = odds_for if expected else r * (1 + r)
+        outer_a = outer * unknown
+        aa, ab, bb = outer_a * unknown, outer_a * slip, outer * slip * slip
+        if not expected:
+            aa -= by_a * known
+            bb -= by_b * steady
+        return [by_a, by_b], [aa, ab, bb]
+
+
+def _entry_terms(block: Block, first: list[Floats], second: list[Floats]) -> list[Floats]:
+    """Each entry's share of its KC's gradient, and then of the sums in _OWN_CELLS."""
+    t = block.practice
+    a, aa = block.to_entries(first[0]), block.to_entries(second[0])
+    aa_t = aa * t
+    gradient, curvature = [a, a * t], [aa, aa_t, aa_t * t]
+    if len(first) > 1:
+        ab = block.to_entries(second[1])
+        gradient.append(block.to_entries(first[1]))
+        curvature += [ab, ab * t, block.to_entries(second[2])]
+    return gradient + curvature
+
+
+def _add_links(sums: Floats, links: Links, second: list[Floats]) -> None:
+    """Add each link's share of the sums in _COUPLE_CELLS."""
+    step, couple = links.step.astype(np.intp), links.couple.astype(np.intp)
+    t1, t2 = links.first_practice.astype(float), links.second_practice.astype(float)
+    aa, *slip = (derivative.take(step) for derivative in second)
+    aa_t1 = aa * t1
+    terms = [aa, aa_t1, aa * t2, aa_t1 * t2]
+    if slip:
+        ab, bb = slip
+        terms += [ab, ab * t1, ab * t2, bb]
+    for total, term in zip(sums, terms, strict=True):
+        np.add.at(total, couple, term)

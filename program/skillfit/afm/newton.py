@@ -1,0 +1,160 @@
+"""One damped Newton step inside the limits, at a cost linear in the data.
+
+With D the diagonal student block, C the student x KC block and A the KC block, the KC weights
+solve (A - C' D^-1 C) x = -(g - C' D^-1 g_theta). That matrix is never formed: conjugate gradients
+multiply by its sparse parts, preconditioned by each KC's own 2 x 2 or 3 x 3 block.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skillfit.afm.blocks import Blocks
+from skillfit.afm.likelihood import Expansion
+from skillfit.afm.parameters import SLIP, Parameters
+from skillfit.data.arrays import Floats, Mask
+
+# How far, in logits, a student or a KC may move on its own gradient in one step.
+_RADIUS = 2.0
+# Curvature that every direction keeps, so that those which the data leave free do not drift.
+_FLOOR = 1e-10
+_CG_ITERATIONS = 500
+_LIMIT_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class Step:
+    """Where a step ends, and the fall in the objective that its quadratic model expects."""
+
+    end: Parameters
+    expected_fall: float
+
+
+def newton_step(
+    data: Blocks,
+    start: Parameters,
+    limits: tuple[Floats, Floats],
+    here: Expansion,
+    damping: float,
+    accuracy: float,
+) -> Step | None:
+    """None if the system is not positive definite at this damping."""
+    weights, gradient = start.weights, here.gradient.weights
+    lower, upper = limits
+    free = ~(((weights <= lower) & (gradient >= 0)) | ((weights >= upper) & (gradient <= 0)))
+    system = _ReducedSystem(data, here, free, damping)
+    move = np.zeros_like(weights)
+    residual = right = system.right_side()
+    for _ in range(_LIMIT_ROUNDS):
+        solved = system.solve(residual, free, accuracy)
+        if solved is None:
+            return None
+        wanted = weights + move + solved[0]
+        end = np.minimum(np.maximum(wanted, lower), upper)
+        stopped = free & (end != wanted)
+        move = end - weights
+        if not stopped.any():
+            residual = residual - solved[1]
+            break
+        # Hold the weights that met a limit there, and let the others make up for them.
+        free = free & ~stopped
+        residual = right - system.multiply(move)
+    theta_move, theta_fall = system.student_move(move)
+    # right.x - x'Mx / 2, where Mx = right - residual.
+    fall = float(np.vdot(move, right + residual)) / 2
+    return Step(Parameters(start.theta + theta_move, end), fall + theta_fall)
+
+
+class _ReducedSystem:
+    """The damped Newton system with the students eliminated."""
+
+    def __init__(self, data: Blocks, here: Expansion, free: Mask, damping: float) -> None:
+        self.data, self.hessian, self.gradient = data, here.hessian, here.gradient
+        self.slips = here.gradient.slips
+        students = np.maximum(np.abs(here.hessian.students), np.abs(here.gradient.theta) / _RADIUS)
+        self.students = students * (1 + damping) + _FLOOR
+        self.identity = np.eye(len(free))[:, :, None]
+        own = here.hessian.own
+        self.own = own + self._convexity(free)
+        self.own *= 1 + damping * self.identity
+        self.shared = here.hessian.shared_with_kcs() if self.slips else None
+
+    def _own_within(self, own: Floats, free: Mask) -> Floats:
+        """(K, m, m): the own blocks, with the identity in the place of held weights."""
+        return np.where(free[:, None] & free, own, self.identity).transpose(2, 0, 1)
+
+    def _convexity(self, free: Mask) -> Floats:
+        """What makes each own block positive definite and keeps its step within _RADIUS.
+
+        It vanishes with the gradient, so convergence near a minimum stays quadratic.
+        """
+        values, vectors = np.linalg.eigh(self._own_within(self.hessian.own, free))
+        pull = np.einsum("kij,ik->kj", vectors, self.gradient.weights * free)
+        added = np.maximum(np.abs(values), np.abs(pull) / _RADIUS) - values
+        added += _FLOOR + 1e-14 * np.abs(values[:, -1:])
+        return np.einsum("kij,kj,klj->ilk", vectors, added, vectors)
+
+    def _to_students(self, x: Floats) -> Floats:
+        """C x."""
+        product = self.hessian.shared * (x[SLIP, -1] if self.slips else 0.0)
+        for block, pairs in zip(self.data.blocks, self.hessian.pairs, strict=True):
+            spread = x.take(block.kcs, axis=1).repeat(block.kc_pairs, axis=1)
+            by_pair = np.einsum("ip,ip->p", spread, pairs)
+            product[block.students] += block.to_students(block.pair_student, by_pair)
+        return product
+
+    def _to_kcs(self, u: Floats) -> Floats:
+        """C' u."""
+        product = np.zeros_like(self.gradient.weights)
+        for block, pairs in zip(self.data.blocks, self.hessian.pairs, strict=True):
+            by_pair = pairs * u[block.students].take(block.pair_student)
+            product[:, block.kcs] += np.add.reduceat(by_pair, block.kc_pair_starts, axis=1)
+        if self.slips:
+            product[SLIP, -1] = self.hessian.shared @ u
+        return product
+
+    def multiply(self, x: Floats) -> Floats:
+        """(A - C' D^-1 C) x."""
+        product = np.einsum("ijk,jk->ik", self.own, x)
+        product -= self._to_kcs(self._to_students(x) / self.students)
+        if self.shared is not None:
+            product[:, :-1] += self.shared * x[SLIP, -1]
+            product[SLIP, -1] += np.vdot(self.shared, x[:, :-1])
+        if self.hessian.couples.size:
+            first, second = self.data.couples
+            for here, there, cells in ((first, second, "ijc"), (second, first, "jic")):
+                terms = np.einsum(f"{cells},jc->ic", self.hessian.couples, x.take(there, axis=1))
+                for row, term in zip(product, terms, strict=True):
+                    np.add.at(row, here, term)
+        return product
+
+    def right_side(self) -> Floats:
+        return self._to_kcs(self.gradient.theta / self.students) - self.gradient.weights
+
+    def student_move(self, move: Floats) -> tuple[Floats, float]:
+        """The students' best move beside the KCs' `move`, and the fall they would bring alone."""
+        gradient = self.gradient.theta
+        theta_move = -(gradient + self._to_students(move)) / self.students
+        return theta_move, float(gradient @ (gradient / self.students)) / 2
+
+    def solve(self, right: Floats, free: Mask, accuracy: float) -> tuple[Floats, Floats] | None:
+        """The x, zero outside `free`, that solves the free rows, and the matrix times x."""
+        inverse = np.linalg.inv(self._own_within(self.own, free)).transpose(1, 2, 0)
+        inverse *= free[:, None] & free
+        x, residual = np.zeros_like(right), right.copy()
+        direction = np.einsum("ijk,jk->ik", inverse, residual)
+        size = np.vdot(residual, direction)
+        enough = max(size * accuracy**2, 1e-14)
+        for _ in range(_CG_ITERATIONS):
+            if size <= enough:
+                break
+            product = self.multiply(direction)
+            curvature = np.vdot(direction, product)
+            if curvature <= 0:
+                return None
+            x += size / curvature * direction
+            residual -= size / curvature * product
+            preconditioned = np.einsum("ijk,jk->ik", inverse, residual)
+            size, last = np.vdot(residual, preconditioned), size
+            direction = preconditioned + size / last * direction
+        return x, right - residual

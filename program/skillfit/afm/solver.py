@@ -1,0 +1,136 @@
+"""Finding the best parameters of AFM and AFM+S."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skillfit.afm.blocks import Blocks
+from skillfit.afm.likelihood import Expansion, expand, objective
+from skillfit.afm.newton import Step, newton_step
+from skillfit.afm.parameters import (
+    INTERCEPT,
+    INTERCEPT_LIMIT,
+    NO_SLIP,
+    SLOPE,
+    SLOPE_LIMIT,
+    Parameters,
+)
+from skillfit.data.arrays import Floats
+
+# A fit has converged when a Newton step expects the objective to fall by less than this.
+TOLERANCE = 1e-6
+_MAX_STEPS = 500
+_LEAST_DAMPING, _MOST_DAMPING = 1e-2, 1e9
+# Bounds on the fall that a step achieves, as a share of the fall that it expects.
+_POOR_GAIN, _TAIL_GAIN = 0.1, 1.15
+_SLIP_STARTS = (1.5, 3.0, 6.0)
+TRACE = []
+
+
+@dataclass(frozen=True)
+class Solution:
+    """`objective` is the negative of the penalised log-likelihood."""
+
+    parameters: Parameters
+    objective: float
+    converged: bool
+    iterations: int
+
+
+def fit_afm(data: Blocks) -> Solution:
+    return minimise(data, Parameters(np.zeros(data.students), _starting_weights(data)))
+
+
+def fit_afm_s(data: Blocks, afm: Solution) -> Solution:
+    """The best of a few fixed starts from AFM's solution, and of AFM itself (no slip)."""
+    best = Solution(afm.parameters.with_slip(NO_SLIP), afm.objective, afm.converged, 0)
+    for tau_0 in _SLIP_STARTS:
+        found = minimise(data, afm.parameters.with_slip(tau_0))
+        if found.objective < best.objective - 10 * TOLERANCE:
+            best = found
+    return best
+
+
+def count_outcomes(data: Blocks) -> Floats:
+    """(4, KCs): steps, correct steps, and the same two after the first opportunity."""
+    counts = np.zeros((4, data.kcs))
+    for block in data.blocks:
+        correct, later = block.to_entries(block.correct), block.practice > 0
+        counts[0, block.kcs] += block.kc_entries
+        for row, counted in enumerate((correct, later, correct & later), 1):
+            counts[row, block.kcs] += np.add.reduceat(counted, block.kc_starts, dtype=np.intp)
+    return counts
+
+
+def _starting_weights(data: Blocks) -> Floats:
+    steps, correct, later, later_correct = count_outcomes(data)
+    kcs_a_step = steps.sum() / sum(len(block.student) for block in data.blocks)
+    weights = np.zeros((2, data.kcs))
+    weights[INTERCEPT] = np.log((correct + 0.5) / (steps - correct + 0.5)) / kcs_a_step
+    # Where all of a weight's steps have one outcome the likelihood is monotone in it, so its
+    # limit is the exact optimum. Newton steps would creep there one logit at a time.
+    weights[INTERCEPT, (correct == steps) & (steps > 0)] = INTERCEPT_LIMIT
+    weights[INTERCEPT, (correct == 0) & (steps > 0)] = -INTERCEPT_LIMIT
+    weights[SLOPE, (later_correct == later) & (later > 0)] = SLOPE_LIMIT
+    return weights
+
+
+def minimise(data: Blocks, parameters: Parameters) -> Solution:
+    """Projected Newton with a line search, damped wherever the Hessian is not convex."""
+    limits = parameters.limits()
+    here = expand(data, parameters)
+    damping, accuracy = 0.0, 0.1
+    for iteration in range(1, _MAX_STEPS + 1):
+        step = newton_step(data, parameters, limits, here, damping, accuracy)
+        TRACE.append(
+            (
+                iteration,
+                here.value,
+                damping,
+                step and step.expected_fall,
+                parameters.weights[-1, -1],
+            )
+        )
+        if step and abs(step.expected_fall) * (1 + damping) < TOLERANCE:
+            value = objective(data, step.end)
+            if value <= here.value:
+                return Solution(step.end, value, True, iteration)
+            return Solution(parameters, here.value, True, iteration)
+        if step and (better := _search_line(data, parameters, limits, here.value, step)):
+            parameters, here = better
+            damping = damping / 10 if damping > _LEAST_DAMPING / 100 else 0.0
+            # Solve more exactly as the steps shrink, to keep Newton's convergence.
+            accuracy = min(0.1, max(1e-3, 1e-3 * step.expected_fall**0.5))
+        elif damping > _MOST_DAMPING:
+            break
+        else:
+            damping = max(10 * damping, _LEAST_DAMPING)
+    return Solution(parameters, here.value, False, iteration)
+
+
+def _search_line(
+    data: Blocks, start: Parameters, limits: tuple[Floats, Floats], value: float, step: Step
+) -> tuple[Parameters, Expansion] | None:
+    """A point along `step` that is better than `value`, and the expansion there."""
+
+    def at(length: float) -> Parameters:
+        weights = start.weights + length * (step.end.weights - start.weights)
+        theta = start.theta + length * (step.end.theta - start.theta)
+        return Parameters(theta, weights.clip(*limits))
+
+    if step.expected_fall < 0:
+        return None
+    there = expand(data, step.end)
+    gain = (value - there.value) / step.expected_fall
+    if gain < _POOR_GAIN:
+        for length in (1 / 2, 1 / 4, 1 / 16):
+            if value - objective(data, at(length)) > _POOR_GAIN * length * step.expected_fall:
+                return at(length), expand(data, at(length))
+        return None
+    # On a tail like exp(-x), Newton moves by 1 and gains 1.26 times what it expects: go further.
+    length, best = 1, there.value
+    while (
+        gain > _TAIL_GAIN and (further := objective(data, at(2 * length))) < best - TOLERANCE / 10
+    ):
+        length, best = 2 * length, further
+    return (step.end, there) if length == 1 else (at(length), expand(data, at(length)))

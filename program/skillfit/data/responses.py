@@ -1,0 +1,138 @@
+"""Student x item response matrices, from a wide matrix, a long table or a DataShop export."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skillfit.data import header as names
+from skillfit.data.arrays import Ints, changes, first_of_groups, stable_order
+from skillfit.data.header import Header, listing
+from skillfit.data.options import ReadOptions
+from skillfit.data.outcomes import UNSCORED
+from skillfit.data.sources import open_table
+from skillfit.data.steps import Steps, load_steps
+from skillfit.data.table import Table
+from skillfit.data.wide import Matrix, check_matrix_size, read_array, read_wide
+from skillfit.errors import InputError
+
+# The usual names of a long table's columns.
+_LONG_NAMES = {
+    "student": ("student", "student id", "user id", "user", "person", "person id", "id"),
+    "item": ("item", "item id", "question", "question id", "problem id"),
+    "outcome": ("correct", "is correct", "response", "resp", "score", "outcome"),
+}
+LEAST_ITEMS, LEAST_STUDENTS = 3, 3
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """`values` is students x items: 1 correct, 0 incorrect, NaN missing.
+
+    Items that everyone answered alike, or nobody answered, and students with no answer are set
+    aside: they are listed, and are not in `values`. For a long table or a DataShop export, `steps`
+    holds its steps and `item_of_step` their column in `values` (-1 for an item set aside).
+    """
+
+    name: str
+    values: NDArray[np.float32]
+    students: list[str]
+    items: list[str]
+    constant_items: list[str]
+    empty_students: list[str]
+    notes: tuple[str, ...] = ()
+    checksum: str | None = None
+    steps: Steps | None = None
+    item_of_step: Ints | None = None
+
+
+def read_responses(source: Any, options: ReadOptions | None = None) -> Responses:
+    """Read a path, a DataFrame, a 2-D array (NaN = missing) or the result of `read_steps`."""
+    options = options or ReadOptions()
+    if isinstance(source, Responses):
+        return source
+    if isinstance(source, Steps):
+        return _first_attempts(source)
+    is_frame = hasattr(source, "columns")
+    if not is_frame and not isinstance(source, str | os.PathLike):
+        return _set_aside("The array", read_array(source, options))
+    table = open_table(source, options)
+    if (mapping := _long_columns(table, options)) is not None:
+        return _first_attempts(load_steps(table, replace(options, columns=mapping)))
+    responses = _set_aside(table.name, read_wide(table, options, source.index if is_frame else None))
+    return replace(responses, notes=table.notes + responses.notes, checksum=table.checksum)
+
+
+def _long_columns(table: Table, options: ReadOptions) -> dict[str, str] | None:
+    """The column mapping of a table with a row an answer, or None for a wide matrix."""
+    header, mapping = Header(table.name, table.header, options.columns), dict(options.columns)
+    if header.find(names.FIRST_ATTEMPT, names.KDD_FIRST_ATTEMPT) is not None:
+        return mapping
+    if header.holds_transactions and header.find(names.STEP) is not None:
+        return mapping
+    for role, usual in _LONG_NAMES.items():
+        if (at := header.role(role, *[names.STUDENT] * (role == "student"), *usual)) is not None:
+            mapping[role] = table.header[at]
+    is_long = options.columns.keys() & {"item", "outcome"} or {"item", "outcome"} <= mapping.keys()
+    return mapping if is_long else None
+
+
+def _first_attempts(steps: Steps) -> Responses:
+    """Each student's first attempt at each item. If that has no outcome, the cell is missing."""
+    table, item = steps.table, steps.item
+    steps.header.require(steps.header.outcome_column(), names.FIRST_ATTEMPT, "outcome")
+    if item is None:
+        raise InputError(f"{table.name} has no item or step column; name it with --item-column.")
+    students, examples = steps.student.labels, first_of_groups(item)
+    check_matrix_size(table.name, len(students), len(examples))
+    known = np.flatnonzero(steps.has_student)
+    student = steps.student.codes
+    order = known[stable_order(student[known], item[known], steps.rank[known])]
+    first = order[changes(student[order], item[order])]
+    scores = np.full((len(students), len(examples)), UNSCORED, np.int8)
+    scores[student[first], item[first]] = steps.correct[first]
+    items = _item_names([part[examples].to_arrow().to_pylist() for part in steps.item_parts])
+    notes = steps.notes
+    if repeats := len(known) - len(first):
+        notes += (f"{repeats:,} later attempts at an item were left out; the first one counts.",)
+    responses = _set_aside(table.name, Matrix(scores, students, items))
+    column = {name: at for at, name in enumerate(responses.items)}
+    item_of_step = np.array([column.get(name, -1) for name in items])[item]
+    return replace(
+        responses, notes=notes, checksum=table.checksum, steps=steps, item_of_step=item_of_step
+    )
+
+
+def _item_names(parts: list[list[str]]) -> list[str]:
+    """Problem and step, after the hierarchy where it takes that to tell the items apart."""
+    for shown in (parts[-2:], parts):
+        joined = [" / ".join(texts) for texts in zip(*shown, strict=True)]
+        if len(set(joined)) == len(joined):
+            return joined
+    return [f"{name} #{number}" for number, name in enumerate(joined, 1)]
+
+
+def _set_aside(name: str, matrix: Matrix) -> Responses:
+    scores = matrix.scores
+    varies = (scores == 1).any(axis=0) & (scores == 0).any(axis=0)
+    scores = scores[:, varies]
+    answers = (scores != UNSCORED).any(axis=1)
+    scores = scores[answers]
+    constant = _chosen(matrix.items, ~varies)
+    if scores.shape[1] < LEAST_ITEMS or len(scores) < LEAST_STUDENTS:
+        aside = f" Set aside as constant or empty: {listing(constant)}." if constant else ""
+        raise InputError(
+            f"{name} has {len(scores):,} students and {scores.shape[1]:,} items with both right "
+            f"and wrong answers; give at least {LEAST_STUDENTS} and {LEAST_ITEMS}.{aside}"
+        )
+    values = np.where(scores == UNSCORED, np.float32("nan"), scores.astype(np.float32))
+    students, empty = _chosen(matrix.students, answers), _chosen(matrix.students, ~answers)
+    items = _chosen(matrix.items, varies)
+    return Responses(name, values, students, items, constant, empty, matrix.notes)
+
+
+def _chosen(labels: Sequence[str], keep: NDArray[np.bool_]) -> list[str]:
+    return [label for label, kept in zip(labels, keep, strict=True) if kept]

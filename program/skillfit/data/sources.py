@@ -1,0 +1,92 @@
+"""Opening whatever a user gives, a path or a DataFrame, as a table."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import pyarrow as pa
+
+from skillfit.data.arrow import to_text
+from skillfit.data.header import STUDENT, loosely
+from skillfit.data.options import ReadOptions
+from skillfit.data.stored import ZIP, StoredFile, reading
+from skillfit.data.table import MemoryTable, Table, batch_rows, check_size
+from skillfit.data.text_source import TextSource
+from skillfit.data.text_table import TextTable
+from skillfit.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+
+_PARQUET, _OLD_EXCEL = b"PAR1", b"\xd0\xcf\x11\xe0"
+
+
+def open_table(source: "Source | Table", options: ReadOptions) -> Table:
+    """A file's kind is told from its content, never from its name."""
+    if isinstance(source, Table):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        return frame_table(source)
+    file = StoredFile(Path(source), options.part)
+    with file.open() as stream:
+        magic = stream.read(4)
+    student = loosely(options.columns.get("student", STUDENT))
+
+    def is_header(cells: list[str]) -> bool:
+        return student in map(loosely, cells)
+
+    if magic == _PARQUET:
+        return ParquetTable(file)
+    if magic == _OLD_EXCEL:
+        raise InputError(f"{file.name} is an old or locked Excel file; save it as xlsx or as text.")
+    if magic == ZIP:
+        from skillfit.data.workbook import sheet_text
+
+        return TextTable(sheet_text(file, options.part, is_header), is_header)
+    return TextTable(TextSource.of_file(file, options.encoding), is_header)
+
+
+def frame_table(frame: Any) -> Table:
+    """A copy of a DataFrame. A named index counts as columns."""
+    import pandas as pd
+
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"Give a path or a pandas DataFrame, not a {type(frame).__name__}.")
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = [_arrow_column(frame.iloc[:, at]) for at in range(frame.shape[1])]
+    return MemoryTable("The DataFrame", pa.table(columns, names=[str(c) for c in frame.columns]))
+
+
+def _arrow_column(column: "pd.Series") -> pa.Array:
+    """A column of objects may mix numbers and text."""
+    return pa.array(column.astype("string") if column.dtype == object else column.copy())
+
+
+class ParquetTable(Table):
+    def __init__(self, file: StoredFile) -> None:
+        import pyarrow.parquet
+
+        self.file, self.name, self.checksum = file, file.name, file.checksum
+        with reading(self.name, pa.ArrowException, ValueError), file.open() as stream:
+            parquet = pyarrow.parquet.ParquetFile(stream)
+            self.header, about = parquet.schema_arrow.names, parquet.metadata
+            groups = [about.row_group(at) for at in range(about.num_row_groups)]
+            check_size(self.name, about.num_rows, len(self.header))
+            file.check_unpacked(sum(group.total_byte_size for group in groups))
+
+    def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
+        import pyarrow.parquet
+
+        # Columns are asked for by name, so a repeated name means reading all of them.
+        names = [self.header[at] for at in columns]
+        distinct = len(set(self.header)) == len(self.header)
+        with reading(self.name, pa.ArrowException, ValueError), self.file.open() as stream:
+            batches = pyarrow.parquet.ParquetFile(stream).iter_batches(
+                batch_rows(len(columns)), columns=names if distinct else None, use_threads=False
+            )
+            for batch in batches:
+                yield [to_text(batch.column(key)) for key in (names if distinct else columns)]

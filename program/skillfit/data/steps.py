@@ -1,0 +1,193 @@
+"""Student steps: what every job starts from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from skillfit.data import header as names
+from skillfit.data.arrays import Ints, Mask, first_of_groups, group_numbers
+from skillfit.data.coded import BLANKS, Coded
+from skillfit.data.header import Header, choose_kc_model
+from skillfit.data.options import ReadOptions
+from skillfit.data.outcomes import UNSCORED, read_outcomes, scores
+from skillfit.data.rollup import roll_up
+from skillfit.data.row_order import rank_rows
+from skillfit.data.sources import Source, open_table
+from skillfit.data.split_steps import check_samples, find_split_steps
+from skillfit.data.table import Table
+from skillfit.data.tags import Tags, read_tags
+from skillfit.errors import InputError, MissingColumnError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Steps:
+    """The steps of one export, in input order. Made by `read_steps`.
+
+    `correct` is 1, 0 or UNSCORED. `item_parts` are the hierarchy, problem and step columns that
+    the table has. Where one step fills several rows of `table`, `step_of_row` says which.
+    """
+
+    table: Table
+    header: Header
+    options: ReadOptions
+    student: Coded
+    correct: Ints
+    item_parts: list[Coded]
+    step_of_row: Ints | None
+    kc_models: list[str]
+    notes: tuple[str, ...]
+    _columns: dict[int, Coded]
+    _tags: dict[str, Tags] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.correct)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Steps of {self.table.name}: {len(self):,} steps, {len(self.student.values):,} "
+            f"students; KC models: {names.listing(self.kc_models)}>"
+        )
+
+    @cached_property
+    def first_row(self) -> Ints:
+        """The table row, counted from 0, on which each step first stands."""
+        return (
+            np.arange(len(self)) if self.step_of_row is None else first_of_groups(self.step_of_row)
+        )
+
+    @cached_property
+    def item(self) -> Ints | None:
+        """A number for each item, in the sorted order of their names. None without the columns."""
+        parts = [part.sorted().codes for part in self.item_parts]
+        return group_numbers(*parts) if parts else None
+
+    @cached_property
+    def has_student(self) -> Mask:
+        return ~self.student.among(BLANKS)
+
+    @cached_property
+    def rank(self) -> Ints:
+        """Each step's place in the order in which the steps were done."""
+        return rank_rows(self.table, self.header, self.options)[self.first_row]
+
+    def choose_kc_model(self, name: str | None) -> str:
+        """The KC model that `name` means. Without a name, the first one that has values."""
+        if name is not None:
+            return choose_kc_model(self.table.name, name, self.kc_models)
+        if not self.kc_models:
+            raise _no_kc_column(self.header)
+        for model in self.kc_models:
+            if self.tags(model).count.any():
+                return model
+        raise InputError(
+            f"{self.table.name} has no KC on any row of {names.listing(self.kc_models)}; export "
+            "it with a KC model that covers these steps."
+        )
+
+    def tags(self, model: str) -> Tags:
+        """Worked out on first use, so that a fault in one KC model does not block the others."""
+        if model not in self._tags:
+            at = self.header.kc_models[model]
+            kcs = [self._columns[column] for column in at.kcs]
+            tags = read_tags(self.table, model, kcs, [self._columns[c] for c in at.opportunities])
+            if self.step_of_row is not None:
+                tags = tags.regroup(self.step_of_row[tags.step], len(self))
+            self._tags[model] = (
+                tags if at.opportunities else tags.counted(self.student.codes, self.rank)
+            )
+        return self._tags[model]
+
+    def usable(self, model: str) -> Mask:
+        """The steps that a fit of this KC model uses."""
+        return (self.tags(model).count > 0) & (self.correct != UNSCORED) & self.has_student
+
+    def left_out(self, model: str) -> dict[str, int]:
+        """How many steps stay out of the fit, by the first reason that applies."""
+        tagged, scored = self.tags(model).count > 0, self.correct != UNSCORED
+        reasons = {
+            "no KC": ~tagged,
+            "no outcome of correct, incorrect or hint": tagged & ~scored,
+            "no student": tagged & scored & ~self.has_student,
+        }
+        return {reason: int(steps.sum()) for reason, steps in reasons.items() if steps.any()}
+
+
+def read_steps(
+    source: Source,
+    *,
+    kc_models: Sequence[str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    codes: Mapping[str, object] | None = None,
+    encoding: str | None = None,
+    date_order: str | None = None,
+    part: str | None = None,
+) -> Steps:
+    """Read a student-step rollup, a transaction export or a plain log, from a path or DataFrame.
+
+    `kc_models` limits the reading to those KC models. See ReadOptions for the other options:
+
+        read_steps("log.csv", columns={"student": "user", "kc": "skill", "outcome": "correct"})
+    """
+    options = ReadOptions(columns or {}, codes or {}, encoding, date_order, part)
+    return load_steps(source, options, [kc_models] if isinstance(kc_models, str) else kc_models)
+
+
+def as_steps(steps: "Steps | Source") -> Steps:
+    return steps if isinstance(steps, Steps) else read_steps(steps)
+
+
+def load_steps(
+    source: "Source | Table", options: ReadOptions, kc_models: Sequence[str] | None = None
+) -> Steps:
+    """The outcome column may be absent, since a saved model can predict without it."""
+    table = open_table(source, options)
+    header = Header(table.name, table.header, options.columns)
+    if header.holds_transactions:
+        table, options = roll_up(table, options), ReadOptions()
+        header = Header(table.name, table.header, {})
+    student = header.require(header.role("student", names.STUDENT), names.STUDENT, "student")
+    outcome = header.outcome_column()
+    models = list(header.kc_models)
+    if kc_models:
+        if not models:
+            raise _no_kc_column(header)
+        models = list(dict.fromkeys(choose_kc_model(table.name, m, models) for m in kc_models))
+    items = header.item_columns()
+    wanted = [student, outcome, *items, header.find(names.VIEW), header.find("Sample")]
+    for model in models:
+        wanted += header.kc_models[model].kcs + header.kc_models[model].opportunities
+    columns = table.read([at for at in wanted if at is not None])
+    rows = len(columns[student])
+    if not rows:
+        raise InputError(f"{table.name} has a header but no rows; export it again.")
+    correct = np.full(rows, UNSCORED, np.int8)
+    if outcome is not None:
+        correct = scores(read_outcomes(table, columns[outcome], options.codes))
+    identity = [columns[student], *(columns[at] for at in items)]
+    check_samples(table, header, columns, identity)
+    step_of_row = find_split_steps(table, header, columns, identity, correct)
+    notes, first = table.notes, slice(None) if step_of_row is None else first_of_groups(step_of_row)
+    student_column, *item_parts = (column[first] for column in identity)
+    if step_of_row is not None:
+        notes += (f"{rows:,} rows, one for each KC of a step, make {len(student_column):,} steps.",)
+    return Steps(
+        table,
+        header,
+        options,
+        student_column.sorted(),
+        correct[first],
+        item_parts,
+        step_of_row,
+        models,
+        notes,
+        columns,
+    )
+
+
+def _no_kc_column(header: Header) -> InputError:
+    return MissingColumnError(
+        f'{header.table} has no "KC (model)" column; export it from DataShop with a KC model, or '
+        f"name the KC column with --kc-column. Its columns are {names.listing(header.names)}."
+    )

@@ -1,0 +1,71 @@
+"""A table of text cells, wherever it is kept. It is read in batches, as often as needed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from skillfit.data.arrays import Mask
+from skillfit.data.arrow import to_text
+from skillfit.data.coded import Coded
+from skillfit.data.limits import COLUMNS, ROWS, check_limit
+from skillfit.errors import InputError
+
+_BATCH_CELLS = 2_000_000
+
+
+class Table(ABC):
+    """`name` is what messages call the table. `checksum` is the SHA-256 of its file, if any."""
+
+    name: str
+    header: list[str]
+    checksum: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @abstractmethod
+    def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
+        """The cells of `columns` as text without nulls, some rows at a time."""
+
+    def place(self, row: int) -> str:
+        """Where a data row (counted from 0) stands, for a message."""
+        return f"{self.name} row {row + 1}"
+
+    def may_be_cut_off(self, row: int, rows: int) -> bool:
+        """Whether `row` is the last one and its file stops without a line break."""
+        return False
+
+    def read(self, columns: Sequence[int]) -> dict[int, Coded]:
+        columns = list(dict.fromkeys(columns))
+        parts: list[list[Coded]] = [[] for _ in columns]
+        for batch in self.batches(columns) if columns else ():
+            for part, cells in zip(parts, batch, strict=True):
+                part.append(Coded.of_arrow(cells))
+        return {column: Coded.join(parts.pop(0)) for column in columns}
+
+    def refuse(self, bad: Mask, problem: str) -> None:
+        """Raise an error that names the first `bad` row, if there is one."""
+        if bad.any():
+            raise InputError(f"{self.place(int(np.argmax(bad)))}: {problem}")
+
+
+class MemoryTable(Table):
+    """Arrow columns of any type, shown as text."""
+
+    def __init__(self, name: str, columns: pa.Table, checksum: str | None = None) -> None:
+        check_size(name, columns.num_rows, columns.num_columns)
+        self.name, self.header, self.checksum = name, columns.column_names, checksum
+        self.columns = columns
+
+    def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
+        for batch in self.columns.select(columns).to_batches(batch_rows(len(columns))):
+            yield [to_text(cells) for cells in batch.columns]
+
+
+def batch_rows(columns: int) -> int:
+    return _BATCH_CELLS // max(columns, 10)
+
+
+def check_size(name: str, rows: int, columns: int) -> None:
+    check_limit(name, columns, COLUMNS, "columns", "keep only the columns that you need")
+    check_limit(name, rows, ROWS, "rows", "split it, or export a sample")

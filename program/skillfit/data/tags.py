@@ -1,0 +1,168 @@
+"""The KCs of each step under one KC model, with their opportunities."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from skillfit.data.arrays import (
+    Ints,
+    Mask,
+    changes,
+    compact,
+    count_earlier,
+    ranges,
+    stable_order,
+    starts_of,
+)
+from skillfit.data.coded import BLANKS, MISSING, Coded
+from skillfit.data.limits import KCS_A_STEP, OPPORTUNITY
+from skillfit.data.table import Table
+from skillfit.errors import InputError
+
+JOIN = "~~"
+
+
+@dataclass(frozen=True)
+class Tags:
+    """`count` has a value a step. `kc` and `opportunity` list the steps' KCs end to end."""
+
+    count: Ints
+    kc: Coded
+    opportunity: Ints
+
+    @property
+    def step(self) -> Ints:
+        """The step of each entry."""
+        return np.repeat(np.arange(len(self.count), dtype=np.int32), self.count)
+
+    def regroup(self, step: Ints, steps: int, keep: Mask | None = None) -> "Tags":
+        """Move each entry to `step`, and keep the first of each KC there."""
+        entries = np.arange(len(step)) if keep is None else np.flatnonzero(keep)
+        entries = entries[stable_order(step[entries], self.kc.codes[entries])]
+        entries = np.sort(entries[changes(step[entries], self.kc.codes[entries])])
+        entries = entries[stable_order(step[entries])]
+        count = compact(np.bincount(step[entries], minlength=steps))
+        return Tags(count, self.kc[entries], self.opportunity[entries])
+
+    def counted(self, student: Ints, rank: Ints | None = None) -> "Tags":
+        """Count each student's opportunities at each KC, taking the steps by `rank`."""
+        step = self.step
+        order = slice(None) if rank is None else stable_order(rank[step])
+        opportunity = np.empty(len(step), np.int32)
+        opportunity[order] = count_earlier(student[step][order], self.kc.codes[order]) + 1
+        return replace(self, opportunity=compact(opportunity))
+
+
+@dataclass(frozen=True)
+class _Lists:
+    """The ~~ lists in a column's distinct values: how long each is, and their parts."""
+
+    column: Coded
+    lengths: Ints
+    parts: Coded
+
+    @classmethod
+    def split(cls, column: Coded, absent: frozenset[str]) -> "_Lists":
+        lists = [
+            [] if label in absent else [part.strip() for part in label.split(JOIN) if part.strip()]
+            for label in column.labels
+        ]
+        lengths = compact(np.array([len(parts) for parts in lists], np.intp))
+        return cls(column, lengths, Coded.of([part for parts in lists for part in parts]))
+
+    @property
+    def count(self) -> Ints:
+        return self.lengths[self.column.codes]
+
+    def entries(self, count: Ints) -> Coded:
+        """The first `count` parts of each row, end to end."""
+        first = compact(starts_of(self.lengths))[self.column.codes]
+        return self.parts[first[count > 0] if count.max(initial=0) <= 1 else ranges(first, count)]
+
+    def repeats_a_part(self) -> bool:
+        owner = np.repeat(np.arange(len(self.lengths)), self.lengths)
+        return bool(count_earlier(owner, self.parts.codes).any())
+
+
+def read_tags(table: Table, model: str, kcs: list[Coded], opportunities: list[Coded]) -> Tags:
+    """Each row's KCs, from one or several KC columns. Opportunities are 0 where none is given."""
+    if opportunities and len(opportunities) != len(kcs):
+        raise InputError(
+            f"{table.name} has {len(kcs)} KC and {len(opportunities)} Opportunity columns for "
+            f'"{model}"; give each KC column its own Opportunity column.'
+        )
+    given: list[Coded | None] = [*opportunities] or [None] * len(kcs)
+    parts = [_read_column(table, model, *columns) for columns in zip(kcs, given, strict=True)]
+    tags = parts[0]
+    if len(parts) > 1:
+        kc = Coded.join([part.kc for part in parts])
+        joined = Tags(tags.count, kc, np.concatenate([part.opportunity for part in parts]))
+        tags = joined.regroup(np.concatenate([part.step for part in parts]), len(tags.count))
+    _check_count(table, model, tags.count)
+    return replace(tags, kc=tags.kc.sorted())
+
+
+def _check_count(table: Table, model: str, count: Ints) -> None:
+    table.refuse(
+        count > KCS_A_STEP,
+        f'a step in "{model}" is past the limit of {KCS_A_STEP} KCs; use a coarser KC model.',
+    )
+
+
+def _read_column(table: Table, model: str, kcs: Coded, opportunities: Coded | None) -> Tags:
+    # A KC may really be called NA. It is one if it has an opportunity.
+    names = _Lists.split(kcs, MISSING if opportunities is None else BLANKS)
+    count = names.count
+    _check_count(table, model, count)
+    if opportunities is None:
+        opportunity: Ints = np.zeros(count.sum(), np.int8)
+    else:
+        numbers = _Lists.split(opportunities, MISSING)
+        count = count * ~(kcs.among(MISSING) & (numbers.count == 0))
+        _check_lengths(table, model, count, numbers.count)
+        entries = numbers.entries(count)
+        opportunity = _read_opportunities(
+            model,
+            entries,
+            lambda at: table.place(int(np.searchsorted(count.cumsum(), at, "right"))),
+        )
+    tags = Tags(count, names.entries(count), opportunity)
+    return tags.regroup(tags.step, len(count)) if names.repeats_a_part() else tags
+
+
+def _check_lengths(table: Table, model: str, kcs: Ints, opportunities: Ints) -> None:
+    unequal = (kcs > 0) & (kcs != opportunities)
+    if unequal.any():
+        row = int(np.argmax(unequal))
+        fix = "export it again, or delete the Opportunity column to have them counted"
+        if table.may_be_cut_off(row, len(kcs)):
+            fix = "the file is cut off mid-line, so download it again or delete that line"
+        table.refuse(
+            unequal,
+            f"{kcs[row]} KC{'s' * int(kcs[row] != 1)} but {opportunities[row]} "
+            f'opportunit{"y" if opportunities[row] == 1 else "ies"} in "{model}"; {fix}.',
+        )
+
+
+def _read_opportunities(model: str, entries: Coded, place: Callable[[int], str]) -> Ints:
+    distinct = Coded(np.arange(len(entries.values)), entries.values)
+    # Excel can group thousands. With a point, "1.000" could as well be 1, and is read so.
+    numbers = distinct.relabel(_without_grouping).numbers()
+    valid = (numbers >= 1) & (numbers <= OPPORTUNITY) & (numbers == np.floor(numbers))
+    bad = ~valid[entries.codes]
+    if bad.any():
+        at = int(np.argmax(bad))
+        number = numbers[entries.codes[at]]
+        found = "text" if np.isnan(number) else f"{number:g}"
+        raise InputError(
+            f'{place(at)}: the opportunity in "{model}" is {found}, '
+            f"not a whole number from 1 to {OPPORTUNITY:,}. Mend it, or delete the Opportunity "
+            "column to have them counted."
+        )
+    return compact(np.where(valid, numbers, 0).astype(np.int64))[entries.codes]
+
+
+def _without_grouping(number: str) -> str:
+    head, *groups = number.replace("\u00a0", ",").replace(" ", ",").split(",")
+    return head + "".join(groups) if all(len(group) == 3 for group in groups) else number

@@ -1,0 +1,193 @@
+"""Delimited text as a table: parsed by Arrow a piece at a time, so that any size fits."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.csv
+
+from skillfit.data.dialect import (
+    TITLE_LINES,
+    IsHeader,
+    QuoteEvidence,
+    Quoting,
+    find_layout,
+    unescape,
+)
+from skillfit.data.header import Header
+from skillfit.data.limits import LINE_CHARACTERS, ROWS, check_limit
+from skillfit.data.table import Table, check_size
+from skillfit.data.text_source import Piece, TextSource
+from skillfit.errors import InputError
+
+_SAMPLE_LINES = 2 * TITLE_LINES + 20
+# An export's last columns. Editors drop their separators from lines where they are blank.
+_OFTEN_BLANK = re.compile(r"kc|opportunity|predicted|condition|school|class|cf\b|$", re.IGNORECASE)
+
+csv.field_size_limit(max(csv.field_size_limit(), 32 * LINE_CHARACTERS))
+
+
+class TextTable(Table):
+    def __init__(self, source: TextSource, is_header: IsHeader) -> None:
+        self.source, self.name = source, source.name
+        self.checksum, self.notes = source.checksum, source.notes
+        sample = self._sample()
+        self.layout = find_layout(sample, is_header)
+        self.separator = self.layout.separator
+        self._header_text = sample[self.layout.header_line]
+        self._evidence = QuoteEvidence(self.separator)
+        self._quote_fault: int | None = None
+        self._ends_whole = True
+        self._quoting = Quoting.DOUBLED if self._header_text.startswith('"') else Quoting.LITERAL
+        self._quoting = self._find_quoting() if source.has_quotes else self._quoting
+        names = next(self._reader(self._header_text), [])
+        if len(sample) == 1:
+            raise InputError(
+                f"{self.name} is a single line of {len(names):,} cells: either it has no rows, or "
+                "its line breaks were lost. Download or export it again."
+            )
+        check_size(f"{self.name} line {self.layout.header_line + 1}", 0, len(names))
+        self.header = [""] * self.layout.row_names + names
+        blank = rf'[ {re.escape(self.separator)}"]+'
+        self._skippable = re.compile(rf"\n{blank}\n")
+
+    def _sample(self) -> list[str]:
+        first = next(self.source.pieces(0), None)
+        if first is None or not first.text.strip():
+            raise InputError(f"{self.name} is empty; download or export it again.")
+        return first.text.rstrip("\n").split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
+
+    def _find_quoting(self) -> Quoting:
+        """Quotes enclose cells only if all of the file's quotes can be read that way."""
+        header_quoted = self._quoting is Quoting.DOUBLED
+        width = self._header_text.count(self.separator) + 1 + self.layout.row_names
+        for self._quoting in (Quoting.DOUBLED, Quoting.ESCAPED)[: 1 + header_quoted]:
+            for piece in self._pieces(self.layout.header_line):
+                fault = self._evidence.first_fault(piece.text)
+                if fault is not None:
+                    self._quote_fault = piece.line + piece.text.count("\n", 0, fault)
+                    break
+                if self.separator == "\t" and self._evidence.swallows_rows(piece.text, width):
+                    break
+                self._evidence.note_need(piece.text)
+            else:
+                self._quote_fault = None
+                return self._quoting if header_quoted or self._evidence.needed else Quoting.LITERAL
+        if header_quoted and self._quote_fault:
+            raise InputError(
+                f"{self.name} line {self._quote_fault}: a quote is not closed, so the file may be "
+                "cut off or damaged; mend that line, or export it again."
+            )
+        return Quoting.LITERAL
+
+    def _pieces(self, skip: int) -> Iterator[Piece]:
+        """Pieces of text that end between rows, never inside a quoted cell."""
+        pieces = self.source.pieces(skip)
+        if self._quoting is Quoting.ESCAPED:
+            pieces = (Piece(piece.line, unescape(piece.text, self.separator)) for piece in pieces)
+        for piece in pieces:
+            line, text = piece.line, piece.text
+            if self._quoting is not Quoting.LITERAL and self._evidence.ends_inside_cell(text):
+                text = self._close_cell(text, pieces)
+            yield Piece(line, text)
+
+    def _close_cell(self, text: str, pieces: Iterator[Piece]) -> str:
+        for following in islice(pieces, 8):
+            text += following.text
+            if not self._evidence.ends_inside_cell(text):
+                break
+        return text
+
+    def _data_pieces(self) -> Iterator[Piece]:
+        for piece in self._pieces(self.layout.header_line + 1):
+            self._ends_whole = piece.text.endswith("\n")
+            yield piece
+
+    def _reader(self, text: str) -> "csv._reader":  # type: ignore[name-defined]
+        quoting = csv.QUOTE_NONE if self._quoting is Quoting.LITERAL else csv.QUOTE_MINIMAL
+        return csv.reader(io.StringIO(text), delimiter=self.separator, quoting=quoting)
+
+    def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
+        rows = 0
+        for piece in self._data_pieces():
+            parsed = self._parse_piece(piece, columns)
+            rows += parsed.num_rows
+            check_limit(self.name, rows, ROWS, "rows", "split it, or export a sample")
+            yield from (batch.columns for batch in parsed.to_batches() if len(batch))
+
+    def _parse_piece(self, piece: Piece, columns: Sequence[int]) -> pa.Table:
+        """Arrow takes regular rows only, so a piece with any others is put in order first."""
+        framed = f"\n{piece.text}\n"
+        if not self._skippable.search(framed) and f"\n{self._header_text}\n" not in framed:
+            try:
+                return self._parse(framed, columns, self._quoting is not Quoting.LITERAL)
+            except pa.ArrowInvalid:
+                pass
+        regular = io.StringIO("\n")
+        writer = csv.writer(regular, delimiter=self.separator, quoting=csv.QUOTE_ALL)
+        writer.writerows(row for _, row in self._rows(piece))
+        return self._parse(regular.getvalue(), columns, quoted=True)
+
+    def _parse(self, text: str, columns: Sequence[int], quoted: bool) -> pa.Table:
+        data, names = text.encode(), [str(at) for at in range(len(self.header))]
+        wanted = [names[at] for at in columns]
+        return pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data), column_names=names),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.separator, quote_char=quoted and '"', newlines_in_values=quoted
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                include_columns=wanted,
+                column_types=dict.fromkeys(wanted, pa.string()),
+            ),
+        )
+
+    def _rows(self, piece: Piece) -> Iterator[tuple[int, list[str]]]:
+        """Each data row's line and cells, without blank rows and repeats of the header."""
+        reader, width, line = self._reader(piece.text), len(self.header), piece.line
+        last_line = piece.line + piece.text.count("\n")
+        least = max(at for at in range(-1, width) if at < 0 or self._is_needed(at)) + 1
+        for row in reader:
+            if "".join(row).strip(' "') and not self._repeats_header(row):
+                unfinished = piece.line + reader.line_num > last_line
+                if len(row) < (width if unfinished else least) or "".join(row[width:]).strip():
+                    raise self._ragged(line, len(row), unfinished)
+                yield line, row[:width] + [""] * (width - len(row))
+            line = piece.line + reader.line_num
+
+    def _is_needed(self, column: int) -> bool:
+        return not _OFTEN_BLANK.match(self.header[column].strip())
+
+    def _repeats_header(self, row: list[str]) -> bool:
+        """Joined exports repeat their header. A matrix's first line may be answers, and stays."""
+        return row == self.header and bool(Header(self.name, row, {}).kc_models)
+
+    def _ragged(self, line: int, cells: int, unfinished: bool) -> InputError:
+        cause = "A cell may hold a separator or a line break; mend that line, or export it again."
+        if unfinished and cells < len(self.header):
+            cause = "The file is cut off mid-line; download it again, or delete that line."
+        elif self._quote_fault and self.separator != "\t":
+            cause = f"A quote on line {self._quote_fault} is not closed; mend that line."
+        return InputError(
+            f"{self.name} line {line}: {cells:,} cells where the header has "
+            f"{len(self.header):,}. {cause}"
+        )
+
+    def place(self, row: int) -> str:
+        if row < 0:
+            return f"{self.name} line {self.layout.header_line + 1}"
+        for piece in self._data_pieces():
+            rows = self._parse_piece(piece, [0]).num_rows
+            if row < rows:
+                line, _ = next(islice(self._rows(piece), row, None))
+                return f"{self.name} line {line}"
+            row -= rows
+        return self.name
+
+    def may_be_cut_off(self, row: int, rows: int) -> bool:
+        return row == rows - 1 and not self._ends_whole
