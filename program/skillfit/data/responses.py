@@ -62,7 +62,9 @@ def read_responses(source: Any, options: ReadOptions | None = None) -> Responses
     table = open_table(source, options)
     if (mapping := _long_columns(table, options)) is not None:
         return _first_attempts(load_steps(table, replace(options, columns=mapping)))
-    responses = _set_aside(table.name, read_wide(table, options, source.index if is_frame else None))
+    responses = _set_aside(
+        table.name, read_wide(table, options, source.index if is_frame else None)
+    )
     return replace(responses, notes=table.notes + responses.notes, checksum=table.checksum)
 
 

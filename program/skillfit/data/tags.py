@@ -36,6 +36,10 @@ class Tags:
         """The step of each entry."""
         return np.repeat(np.arange(len(self.count), dtype=np.int32), self.count)
 
+    def take(self, steps: Ints) -> "Tags":
+        entries = ranges(starts_of(self.count)[steps], self.count[steps])
+        return Tags(self.count[steps], self.kc[entries], self.opportunity[entries])
+
     def regroup(self, step: Ints, steps: int, keep: Mask | None = None) -> "Tags":
         """Move each entry to `step`, and keep the first of each KC there."""
         entries = np.arange(len(step)) if keep is None else np.flatnonzero(keep)

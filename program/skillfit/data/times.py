@@ -31,6 +31,7 @@ class Times:
     """
 
     seconds: Floats
+    date_order: str | None = None
     certain: bool = True
 
 
@@ -43,14 +44,13 @@ def read_times(table: Table, name: str, column: Coded, date_order: str | None) -
     fields = pc.extract_regex(column.values, _DATE_AND_CLOCK)
     dates, clocks, zones = (Coded.of_arrow(to_text(field)) for field in fields.flatten())
     within_day = clocks.map(_clock_seconds, float) - zones.map(_zone_seconds, float)
-    readings = [
-        np.where(
-            distinct.among(MISSING), 0, dates.map(_DayReader(order), float) * _DAY + within_day
-        )
+    absent = distinct.among(MISSING)
+    readings = {
+        order: np.where(absent, 0, dates.map(_DayReader(order), float) * _DAY + within_day)
         for order in ([date_order] if date_order else DATE_ORDERS)
-    ]
-    readings.sort(key=lambda reading: np.isnan(reading).sum())
-    best, other = readings[0], readings[-1]
+    }
+    orders = sorted(readings, key=lambda order: np.isnan(readings[order]).sum())
+    best, other = readings[orders[0]], readings[orders[-1]]
     table.refuse(
         np.isnan(best)[column.codes],
         f'"{name}" is no date that fits the other rows; write it as 2024-12-31 23:59:59.',
@@ -62,7 +62,7 @@ def read_times(table: Table, name: str, column: Coded, date_order: str | None) -
             f'{table.place(row)}: the date "{column.text(row)}" can be read month first or day '
             "first, and that changes the order of the rows; give --date-order mdy or dmy."
         )
-    return Times(np.where(blank, np.nan, best[column.codes]), certain)
+    return Times(np.where(blank, np.nan, best[column.codes]), orders[0], certain)
 
 
 def _from_numbers(numbers: Floats) -> Floats:

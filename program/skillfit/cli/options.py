@@ -1,0 +1,96 @@
+"""Options that several commands share. Nothing here may import NumPy: --help has to be quick."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from skillfit.data.options import CODE_MEANINGS, COLUMN_ROLES, DATE_ORDERS, ReadOptions
+
+if TYPE_CHECKING:
+    from skillfit.jobs.outcome import Outcome
+
+Command = Callable[..., Any]
+PATH = click.Path(path_type=Path)
+
+
+def combined(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: functools.reduce(lambda c, add: add(c), reversed(decorators), command)
+
+
+out_folder = click.option("--out", type=PATH, required=True, metavar="DIR", help="Output folder.")
+out_file = click.option("--out", type=PATH, required=True, metavar="FILE", help="Output file.")
+no_plots = click.option(
+    "--no-plots", "plots", flag_value=False, default=True, help="Draw no figures."
+)
+plot_formats = click.option(
+    "--plot-format",
+    "plot_formats",
+    type=click.Choice(["png", "svg", "pdf"], case_sensitive=False),
+    multiple=True,
+    default=["png"],
+    help="Format of the figures; may be repeated.",
+)
+table_formats = click.option(
+    "--table-format",
+    "table_formats",
+    type=click.Choice(["markdown", "latex"], case_sensitive=False),
+    multiple=True,
+    help="Write the main tables in this format too; may be repeated.",
+)
+
+
+def with_workers(command: Command) -> Command:
+    """Add --jobs and --scheduler, and pass them on as `workers`."""
+
+    @click.option("--jobs", type=click.IntRange(1), help="Workers.  [default: all cores]")
+    @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+    @functools.wraps(command)
+    def wrapped(jobs: int | None, scheduler: str | None, **given: Any) -> Any:
+        from skillfit.parallel import Workers
+
+        return command(workers=Workers(jobs, scheduler), **given)
+
+    return wrapped
+
+
+def with_reading(command: Command) -> Command:
+    """Add the options that say how to read a file, and pass them on as `reading`."""
+
+    @combined(
+        *(
+            click.option(f"--{role}-column", metavar="NAME", help=f"A plain log's {role} column.")
+            for role in COLUMN_ROLES
+        ),
+        *(
+            click.option(
+                f"--{meaning}-code", multiple=True, metavar="VALUE", help=f"Means {meaning}."
+            )
+            for meaning in CODE_MEANINGS
+        ),
+        click.option("--encoding", metavar="NAME", help="Text encoding, such as cp1251."),
+        click.option("--date-order", type=click.Choice(DATE_ORDERS), help="For ambiguous dates."),
+        click.option("--part", metavar="NAME", help="The zip member or sheet to read."),
+    )
+    @functools.wraps(command)
+    def wrapped(
+        encoding: str | None, date_order: str | None, part: str | None, **given: Any
+    ) -> Any:
+        columns = {role: name for role in COLUMN_ROLES if (name := given.pop(f"{role}_column"))}
+        codes = {kind: words for kind in CODE_MEANINGS if (words := given.pop(f"{kind}_code"))}
+        return command(reading=ReadOptions(columns, codes, encoding, date_order, part), **given)
+
+    return wrapped
+
+
+def for_terminal(text: str) -> str:
+    """Users' text may hold control characters, which a terminal would obey."""
+    return "".join(c if c == "\n" or c.isprintable() else "\ufffd" for c in text)
+
+
+def tell(outcome: "Outcome") -> None:
+    click.echo(for_terminal(outcome.summary))
+    for warning in outcome.warnings:
+        click.echo(for_terminal(f"Warning: {warning}"))

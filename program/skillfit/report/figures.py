@@ -1,0 +1,91 @@
+"""What all figures share: one style, users' text drawn as text, and safe file names."""
+
+import base64
+import io
+import logging
+import re
+import textwrap
+import unicodedata
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import matplotlib as mpl
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers and in grey.
+BLUE, ORANGE, GREEN, GREY, BLACK = "#0072B2", "#D55E00", "#009E73", "#999999", "#222222"
+_DPI = 150
+_OTHER_SCRIPTS = re.compile(
+    r"Noto Sans(?! Mono)|Arial Unicode|YaHei|Yu Gothic|Malgun|Nirmala|Hiragino Sans"
+)
+_STYLE = {
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "font.size": 9,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "skillfit",
+    "text.parse_math": False,
+    "text.usetex": False,
+}
+_NO_DATES = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+# It warns when it builds its font cache, and Tigris fails any run that writes to stderr.
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+
+
+@contextmanager
+def figure_style(texts: Sequence[str] = ()) -> Iterator[None]:
+    """Make and save figures inside this. `texts` are users' names, for finding fonts."""
+    families = ["DejaVu Sans", *_fonts_for("".join(texts))]
+    with mpl.rc_context(_STYLE | {"font.family": families}), warnings.catch_warnings():  # type: ignore[arg-type,unused-ignore]
+        # A character that no installed font has is drawn as a box. The report shows it as text.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+@cache
+def _characters(family: str) -> frozenset[int]:
+    return frozenset(font_manager.get_font(font_manager.findfont(family)).get_charmap())
+
+
+def _fonts_for(text: str) -> list[str]:
+    """Installed fonts for the characters that matplotlib's own font lacks."""
+    lacking = set() if text.isascii() else set(map(ord, text)) - _characters("DejaVu Sans")
+    families = []
+    for family in sorted({font.name for font in font_manager.fontManager.ttflist}):
+        if lacking and _OTHER_SCRIPTS.search(family) and lacking & _characters(family):
+            lacking -= _characters(family)
+            families.append(family)
+    return families
+
+
+def plain_text(text: str, width: int = 70, lines: int = 2) -> str:
+    """A user's name for a title or a label: wrapped, shortened, without control characters."""
+    visible = "".join(" " if unicodedata.category(c)[0] == "C" else c for c in text)
+    wrapped = textwrap.wrap(visible, width)
+    return "\n".join(wrapped[:lines]) + "\u2026" * (len(wrapped) > lines)
+
+
+def file_stem(number: int, name: str) -> str:
+    """A name that is safe on every file system. The number keeps similar names apart."""
+    ascii_name = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return f"{number:03d}_{re.sub(r'[^A-Za-z0-9]+', '-', ascii_name)[:60].strip('-')}".rstrip("_")
+
+
+def save_figure(figure: Figure, stem: Path | None, formats: Sequence[str] = ("png",)) -> str:
+    """Save `stem`.png and so on, unless `stem` is None. Return a data URI for a page."""
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
+    for kind in formats if stem else ():
+        path = Path(f"{stem}.{kind}")
+        path.parent.mkdir(exist_ok=True)
+        if kind == "png":
+            path.write_bytes(image.getvalue())
+        else:
+            figure.savefig(path, metadata=_NO_DATES[kind])
+    return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()

@@ -1,0 +1,45 @@
+"""Self-contained HTML pages. Templates extend base.html, and everything in them is escaped."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from skillfit.data.columns import Columns, values_of
+from skillfit.report.tables import is_numeric, show
+from skillfit.version import VERSION
+
+_MOST_ROWS = 2_000
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("skillfit.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"show": show, "laid_out": _laid_out}
+    environment.globals["version"] = VERSION
+    return environment
+
+
+def _laid_out(table: Columns) -> dict[str, Any]:
+    lists = [values_of(table[name]) for name in table]
+    return {
+        "titles": [name.replace("_", " ") for name in table],
+        "numeric": [is_numeric(values) for values in lists],
+        "rows": list(zip(*(map(show, values[:_MOST_ROWS]) for values in lists), strict=True)),
+        "hidden": max(len(lists[0]) - _MOST_ROWS, 0),
+    }
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment().get_template(template).render(context)
+
+
+def write_page(path: Path, template: str, **context: Any) -> None:
+    path.write_text(render(template, **context), encoding="utf-8")

@@ -1,0 +1,123 @@
+"""Writing tidy tables as CSV, Markdown and LaTeX, with users' text kept as text."""
+
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from skillfit.data.arrow import from_strings, numbers_as_text, scalar
+from skillfit.data.coded import Coded
+from skillfit.data.columns import Columns, values_of
+from skillfit.data.table import batch_rows
+
+TABLE_FORMATS = {"markdown": (".md", "github"), "latex": (".tex", "latex_booktabs")}
+# What a spreadsheet would run as a formula. A plain number is none, whatever its sign. Text that
+# already has apostrophes before such a start gains one more, so that no two names become equal.
+_FORMULA = r"^('*\s*[=+\-@]|'*[\t\r])"
+_NUMBER = r"^[-+]?[0-9]+(\.[0-9]+)?$"
+
+
+def quote_cells(cells: pa.Array, separator: str) -> pa.Array:
+    """Excel's quoting, for the cells that need it."""
+    quote = scalar('"')
+    doubled = pc.replace_substring(cells, '"', '""')
+    quoted = pc.binary_join_element_wise(quote, doubled, quote, scalar(""))
+    return pc.if_else(pc.match_substring_regex(cells, f'[{separator}"\r\n]'), quoted, cells)
+
+
+def as_lines(columns: Sequence[pa.Array], separator: str) -> pa.Buffer:
+    """The rows of some text columns as UTF-8, each ending in a line break."""
+    last = pc.binary_join_element_wise(columns[-1], scalar(""), scalar("\n"))
+    lines = pc.binary_join_element_wise(*columns[:-1], last, scalar(separator))
+    _, offsets, data = lines.buffers()
+    return data[: np.frombuffer(offsets, np.int32)[len(lines)]]
+
+
+def _safe_text(cells: pa.Array) -> pa.Array:
+    runs = pc.and_not(
+        pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _NUMBER)
+    )
+    marked = pc.binary_join_element_wise(scalar("'"), cells, scalar(""))
+    return quote_cells(pc.if_else(runs, marked, cells), ",")
+
+
+def _prepared(column: Any) -> Coded | np.ndarray:
+    """Numbers as an array, and anything else as safe text."""
+    if not isinstance(column, Coded):
+        if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
+            return column
+        values = values_of(column)
+        if not any(isinstance(value, str | bool | np.bool_ | None) for value in values):
+            return np.array(values)
+        column = Coded.of(["" if _is_blank(value) else str(value) for value in values])
+    return Coded(column.codes, _safe_text(column.values))
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def write_csv(path: Path, table: Columns) -> None:
+    """UTF-8, with every digit that tells two numbers apart. A DataFrame will do as `table`."""
+    columns = [_prepared(table[name]) for name in table]
+    with path.open("wb") as file:
+        file.write((",".join(_safe_text(from_strings(list(table))).to_pylist()) + "\n").encode())
+        step = batch_rows(len(columns))
+        for start in range(0, len(columns[0]), step):
+            parts = (column[start : start + step] for column in columns)
+            cells = [p.to_arrow() if isinstance(p, Coded) else numbers_as_text(p) for p in parts]
+            file.write(as_lines(cells, ","))
+
+
+def show(value: Any) -> str:
+    """A value as people read it in a table."""
+    if _is_blank(value):
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        if 0 < abs(value) < 1e-4:
+            return f"{value:.1e}"
+        whole = value == 0 or (abs(value) >= 1 and value.is_integer())
+        return f"{value:.0f}" if whole else f"{value:.2f}" if abs(value) >= 100 else f"{value:.4f}"
+    return str(value)
+
+
+def is_numeric(values: Sequence[Any]) -> bool:
+    return not any(isinstance(value, str | bool) for value in values)
+
+
+def format_table(table: Columns, style: str) -> str:
+    """`style` is "markdown" or "latex". The LaTeX needs the booktabs package."""
+    from tabulate import tabulate
+
+    def text(value: Any) -> str:
+        cell = re.sub(r"\s+", " ", show(value))
+        if style == "latex":
+            # tabulate escapes the rest. After \\ or \midrule, [ or * would be read as an option.
+            return re.sub(r"^[\[*]", "\u00a0\\g<0>", cell)
+        return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", cell)
+
+    lists = [values_of(table[name]) for name in table]
+    rows = [[text(value) for value in row] for row in zip(*lists, strict=True)]
+    return tabulate(
+        rows,
+        [text(name.replace("_", " ")) for name in table],
+        TABLE_FORMATS[style][1],
+        disable_numparse=True,
+        preserve_whitespace=True,
+        colalign=["right" if is_numeric(values) else "left" for values in lists] if rows else None,
+    )
+
+
+def write_table(path: Path, table: Columns, also: Sequence[str] = ()) -> None:
+    """The CSV at `path`, and beside it the same table in each of the styles in `also`."""
+    write_csv(path, table)
+    for style in also:
+        text = format_table(table, style) + "\n"
+        path.with_suffix(TABLE_FORMATS[style][0]).write_text(text, encoding="utf-8")
