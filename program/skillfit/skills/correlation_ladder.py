@@ -4,9 +4,9 @@ On a short test no student's scores are well known, but the items' correlations 
 """
 
 import numpy as np
-from scipy.linalg import eigh
 
 from skillfit.skills.rotation import varimax
+from skillfit.skills.spectrum import largest_eigenpairs
 
 MEASURES = 15
 MOST_ITEMS = 130
@@ -90,8 +90,7 @@ def _residual_component(
 ) -> tuple[float, np.ndarray, float]:
     """The top eigenvalue of the standardised residuals, loadings along it, and chi-square."""
     standardized = residuals * np.sqrt(precision)
-    last = len(residuals) - 1
-    value, vector = eigh(standardized, subset_by_index=(last, last), check_finite=False)
+    value, vector = largest_eigenpairs(standardized, 1)
     direction = vector[:, 0]
     squares = direction**2
     size = direction @ (precision * residuals) @ direction / (squares @ precision @ squares + 1e-9)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from skillfit.data.columns import to_frame
 from skillfit.data.options import ReadOptions
 from skillfit.data.responses import Responses, read_responses
 from skillfit.errors import InputError
@@ -31,9 +32,10 @@ RECOMMENDED = "recommended"
 
 @dataclass(frozen=True)
 class ItemGroups:
-    """`items` has the columns item, skill, loading_1, loading_2 and so on."""
+    """`items` has the columns item, skill, loading_1, loading_2...; `pattern`, the loadings."""
 
     items: pd.DataFrame
+    pattern: np.ndarray
     skill_correlations: np.ndarray
 
 
@@ -87,7 +89,7 @@ class SkillCount:
     @cached_property
     def probabilities(self) -> pd.DataFrame:
         """Columns: skills, probability."""
-        return _table({"skills": np.arange(1, CANDIDATES + 1), "probability": self.chances})
+        return to_frame({"skills": np.arange(1, CANDIDATES + 1), "probability": self.chances})
 
     @cached_property
     def correlations(self) -> Correlations:
@@ -113,7 +115,7 @@ class SkillCount:
             features, counts = list(self.features.values()), list(rules.values())
             one_set = {"features": np.array([features]), "rules": np.array([counts])}
             answers[learner.name] = int(learner.predict(one_set)[0])
-        return _table({"method": list(answers), "skills": list(answers.values())})
+        return to_frame({"method": list(answers), "skills": list(answers.values())})
 
     @cached_property
     def item_skills(self) -> pd.DataFrame:
@@ -128,8 +130,8 @@ class SkillCount:
             raise InputError(f"These items can be grouped into 1 to {most} skills, not {skills}.")
         loadings = rotated_loadings(self.responses.values, skills)
         columns = {f"loading_{skill}": row for skill, row in enumerate(loadings.pattern.T, 1)}
-        table = _table({"item": self.responses.items, "skill": loadings.skill_of_item} | columns)
-        return ItemGroups(table, loadings.skill_correlations)
+        table = to_frame({"item": self.responses.items, "skill": loadings.skill_of_item} | columns)
+        return ItemGroups(table, loadings.pattern, loadings.skill_correlations)
 
     def __repr__(self) -> str:
         return "\n".join([f"SkillCount: {self.summary}", *self.warnings])
@@ -162,9 +164,3 @@ def count_skills(
 def chosen_model(path: str | Path | None) -> SkillModel:
     """The model at `path`, or the shipped one."""
     return shipped_model() if path is None else load_model(path)
-
-
-def _table(columns: dict[str, Any]) -> pd.DataFrame:
-    import pandas as pd
-
-    return pd.DataFrame(columns)

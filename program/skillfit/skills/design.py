@@ -98,13 +98,13 @@ def most_skills(items: int) -> int:
     return max(1, math.floor(items / FEWEST_ITEMS_PER_SKILL))
 
 
-def read_design(path: Path, base: Design) -> Design:
-    """`base`, changed by the fields of the JSON object at `path`."""
+def read_design(path: Path, base: Design, fixed: Mapping[str, Any] | None = None) -> Design:
+    """`base`, changed by the fields of the JSON object at `path` and then by those in `fixed`."""
     try:
         settings = json.loads(path.read_text(encoding="utf-8-sig"))
         if not isinstance(settings, dict):
             raise InputError('A design is a JSON object, such as {"items": [20, 40]}.')
-        return base.changed(settings)
+        return base.changed(settings | dict(fixed or {}))
     except (OSError, ValueError) as error:
         raise InputError(f"{path.name} cannot be used as a design: {error}") from error
 

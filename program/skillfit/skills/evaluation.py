@@ -1,6 +1,7 @@
 """The paper's evaluation: every method on unseen sets of the named designs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -28,7 +29,9 @@ def evaluate(
 ) -> Scores:
     """Test `model` and the rules. With `training_sets`, learners are trained for each test too."""
     tables = []
-    for test in tests:
+    # The learners to compare with are those trained here, not any that came with the model.
+    model = replace(model, paper_learners=[])
+    for test in dict.fromkeys(tests):
         simulation = Simulation(PRESETS[test], seed, workers, saved)
         models = {RECOMMENDED: model}
         if training_sets:

@@ -1,8 +1,8 @@
 """Minimum-residual factor loadings of a correlation matrix."""
 
 import numpy as np
-from scipy.linalg import eigh
-from scipy.optimize import minimize
+
+from skillfit.skills.spectrum import largest_eigenpairs
 
 _LEAST_UNIQUENESS = 0.005
 _EXACT_UP_TO = 100
@@ -45,12 +45,13 @@ def _reduced_times(
 
 
 def _optimized(correlations: np.ndarray, factors: int, start: np.ndarray) -> np.ndarray:
+    from scipy.optimize import minimize
+
     items = len(correlations)
 
     def loadings_at(uniqueness: np.ndarray) -> np.ndarray:
-        reduced = correlations - np.diag(uniqueness)
-        values, vectors = eigh(reduced, subset_by_index=(items - factors, items - 1))
-        return (vectors * np.sqrt(np.maximum(values, 0)))[:, ::-1]
+        values, vectors = largest_eigenpairs(correlations - np.diag(uniqueness), factors)
+        return vectors * np.sqrt(np.maximum(values, 0))
 
     def misfit(uniqueness: np.ndarray) -> tuple[float, np.ndarray]:
         loadings = loadings_at(uniqueness)

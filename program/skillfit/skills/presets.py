@@ -99,6 +99,6 @@ BROAD: Mixture = (
     (0.002, replace(VARIED, students=(1500, 20_000), items=(250, 2000))),
 )
 
-PRESETS: dict[str, Mixture] = {"broad": BROAD} | {
+PRESETS: dict[str, Mixture] = {"broad": BROAD, "varied": ((1.0, VARIED),)} | {
     name: ((1.0, design),) for name, design in TESTS.items()
 }

@@ -1,5 +1,6 @@
 """Leading components of a residual matrix, measured against the noise that it would show alone."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,13 +60,22 @@ def whiten(residuals: np.ndarray) -> Whitened:
     return Whitened(matrix, row_scale, column_scale)
 
 
+def largest_eigenpairs(symmetric: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `count` largest eigenvalues, in falling order, and their vectors in columns."""
+    size, values = len(symmetric), np.empty(0)
+    # LAPACK's solver for a few eigenvalues can fail, or find too few, when many are tied.
+    with suppress(np.linalg.LinAlgError):
+        values, vectors = eigh(symmetric, subset_by_index=(size - count, size - 1))
+    if len(values) < count:
+        values, vectors = np.linalg.eigh(symmetric)
+    return values[::-1][:count], np.ascontiguousarray(vectors[:, ::-1][:, :count])
+
+
 def leading_components(matrix: np.ndarray, count: int) -> Components:
     """Up to `count` components, from the smaller of the two Gram matrices."""
     tall = matrix if matrix.shape[0] >= matrix.shape[1] else matrix.T
-    size = tall.shape[1]
-    wanted = (max(0, size - count), size - 1)
-    eigenvalues, short = eigh(tall.T @ tall, subset_by_index=wanted, check_finite=False)
-    eigenvalues, short = np.maximum(eigenvalues[::-1], 1e-3), np.ascontiguousarray(short[:, ::-1])
+    eigenvalues, short = largest_eigenpairs(tall.T @ tall, min(count, tall.shape[1]))
+    eigenvalues = np.maximum(eigenvalues, 1e-3)
     long = tall @ short / np.sqrt(eigenvalues)
     return Components(eigenvalues, *((long, short) if tall is matrix else (short, long)))
 

@@ -1,0 +1,49 @@
+"""The options of the skill-count jobs, with their defaults. Light enough for --help to import."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from skillfit.data.options import ReadOptions
+from skillfit.skills.presets import TESTS
+
+
+@dataclass(frozen=True)
+class CountOptions:
+    """`skills` is the number to group the items into, where not the recommended one."""
+
+    model: Path | None = None
+    skills: int | None = None
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    plots: bool = True
+    plot_formats: tuple[str, ...] = ("png",)
+    table_formats: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class TrainOptions:
+    """`design` changes fields of the preset; `match` then fixes the size and the missing cells."""
+
+    preset: str | None = None
+    design: Path | None = None
+    match: Path | None = None
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    sets: int = 2000
+    test_sets: int = 500
+    seed: int = 0
+    from_scratch: bool = False
+    paper_learners: bool = False
+    plots: bool = True
+
+
+@dataclass(frozen=True)
+class EvaluateOptions:
+    """`sets` are tested, and `training_sets` teach the paper's learners, for each of `tests`."""
+
+    model: Path | None = None
+    tests: tuple[str, ...] = tuple(TESTS)
+    sets: int = 1000
+    training_sets: int = 1600
+    seed: int = 0
+    plots: bool = True
+    plot_formats: tuple[str, ...] = ("png",)
+    table_formats: tuple[str, ...] = ()

@@ -1,0 +1,38 @@
+"""Test every way of counting skills on simulated data, as the paper does."""
+
+from pathlib import Path
+
+from skillfit.jobs.count_options import EvaluateOptions
+from skillfit.jobs.outcome import Outcome
+from skillfit.jobs.train import SAVED_SETS
+from skillfit.parallel import Workers
+from skillfit.report.count_accuracy import accuracy_summary, write_accuracy
+from skillfit.report.folder import output_folder
+from skillfit.report.record import describe_run, write_record
+from skillfit.skills.count import chosen_model
+from skillfit.skills.evaluation import evaluate
+
+
+def run(out: Path, options: EvaluateOptions, workers: Workers) -> Outcome:
+    """Write each method's accuracy, its answers, and plots by factor into `out`."""
+    model = chosen_model(options.model)
+    with output_folder(out, job="evaluate") as folder:
+        scores = evaluate(
+            model,
+            options.tests,
+            sets=options.sets,
+            training_sets=options.training_sets,
+            seed=options.seed,
+            workers=workers,
+            saved=out / SAVED_SETS,
+        )
+        record = describe_run("evaluate", {}, options)
+        write_accuracy(
+            folder,
+            scores,
+            record,
+            plot_formats=options.plot_formats if options.plots else (),
+            table_formats=options.table_formats,
+        )
+        write_record(folder, record)
+    return Outcome(f"{accuracy_summary(scores)}\nResults are in {out}.")
