@@ -1,1 +1,49 @@
 """Fit AFM and AFM+S to DataShop exports, and count the latent skills in a response matrix."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from skillfit.errors import InputError, SkillfitError
+from skillfit.version import VERSION
+
+if TYPE_CHECKING:
+    from skillfit.api import compare, cross_validate, fit, load
+    from skillfit.data.steps import Steps, read_steps
+    from skillfit.results import Comparison, CrossValidation, Fit
+    from skillfit.settings import Thresholds
+    from skillfit.skills.count import count_skills
+
+__version__ = VERSION
+__all__ = [
+    "Comparison",
+    "CrossValidation",
+    "Fit",
+    "InputError",
+    "SkillfitError",
+    "Steps",
+    "Thresholds",
+    "compare",
+    "count_skills",
+    "cross_validate",
+    "fit",
+    "load",
+    "read_steps",
+]
+# Loaded on first use, so that each job imports only the libraries that it needs.
+_HOMES = {
+    **dict.fromkeys(("compare", "cross_validate", "fit", "load"), "api"),
+    **dict.fromkeys(("Steps", "read_steps"), "data.steps"),
+    **dict.fromkeys(("Comparison", "CrossValidation", "Fit"), "results"),
+    "Thresholds": "settings",
+    "count_skills": "skills.count",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'skillfit' has no attribute {name!r}")
+    return getattr(import_module(f"skillfit.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

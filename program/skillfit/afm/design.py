@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillfit.data.arrays import Floats, Ints, Mask, ranges, starts_of
+from skillfit.data.arrays import Floats, Ints, Mask, ranges, renumbering, starts_of
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,17 @@ class Design:
         """Sum the entries of each step."""
         return per_entry if self.single_kc else np.add.reduceat(per_entry, starts_of(self.kc_count))
 
+    def renumbered(self) -> tuple["Design", Ints, Ints]:
+        """Without the students and KCs that have no step, and their new numbers (-1 if gone)."""
+        students, kcs = renumbering(self.student, self.students), renumbering(self.kc, self.kcs)
+        kept = int(students.max()) + 1, int(kcs.max()) + 1
+        if kept == (self.students, self.kcs):
+            return self, students, kcs
+        design = Design(students[self.student], self.kc_count, kcs[self.kc], self.practice, *kept)
+        return design, students, kcs
+
     def where(self, keep: Mask) -> "Design":
-        return self._select(keep, self.to_entries(keep))
+        return self if keep.all() else self._select(keep, self.to_entries(keep))
 
     def take(self, steps: Ints) -> "Design":
         if self.single_kc:

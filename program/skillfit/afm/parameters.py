@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skillfit.afm.design import Design
-from skillfit.data.arrays import Floats, Mask
+from skillfit.data.arrays import Floats, Ints
 
 INTERCEPT, SLOPE, SLIP = 0, 1, 2
 INTERCEPT_LIMIT = 10.0
@@ -44,11 +44,16 @@ class Parameters:
         tau = self.kc_weights[SLIP:].ravel()
         return float(self.theta @ self.theta + tau @ tau) / 2
 
-    def with_slip(self, tau_0: float, tau: Floats | float = 0.0) -> "Parameters":
+    @property
+    def slip_logits(self) -> Floats:
+        """The logit of not slipping, for each KC alone."""
+        return self.tau_0 + self.kc_weights[SLIP]
+
+    def with_slip(self, tau_0: float) -> "Parameters":
         """AFM+S parameters that keep these students, intercepts and slopes."""
         weights = np.zeros((3, self.kc_weights.shape[1] + 1))
         weights[:SLIP, :-1] = self.kc_weights[:SLIP]
-        weights[SLIP, :-1], weights[SLIP, -1] = tau, tau_0
+        weights[SLIP, -1] = tau_0
         return Parameters(self.theta, weights)
 
     def limits(self) -> tuple[Floats, Floats]:
@@ -61,13 +66,20 @@ class Parameters:
         lower[SLOPE] = 0
         return lower, upper
 
-    def with_typical_kcs(self, seen: Mask) -> "Parameters":
-        """Give each KC outside `seen` the median intercept, slope and tau of those inside."""
-        if seen.all():
-            return self
-        filled = Parameters(self.theta, self.weights.copy())
-        filled.kc_weights[:, ~seen] = np.median(self.kc_weights[:, seen], axis=1, keepdims=True)
-        return filled
+    def select(self, students: Ints, kcs: Ints) -> "Parameters":
+        """These students and KCs, where -1 is an unseen student (theta = 0) or a typical KC.
+
+        A typical KC has the median slope and tau, and the mean chance of a correct first attempt.
+        The median intercept would often be a limit, since many small KCs are always correct.
+        """
+        chosen = self.kc_weights[:, kcs]
+        if (kcs < 0).any():
+            typical = np.median(self.kc_weights, axis=1)
+            chance = logistic(self.kc_weights[INTERCEPT]).mean()
+            typical[INTERCEPT] = np.log(chance / (1 - chance))
+            chosen[:, kcs < 0] = typical[:, None]
+        weights = np.hstack([chosen, self.weights[:, -1:]]) if self.slips else chosen
+        return Parameters(np.where(students < 0, 0.0, self.theta[students]), weights)
 
 
 def odds_against(logit: np.ndarray | float) -> Floats:

@@ -23,8 +23,9 @@ _MAX_STEPS = 500
 _LEAST_DAMPING, _MOST_DAMPING = 1e-2, 1e9
 # Bounds on the fall that a step achieves, as a share of the fall that it expects.
 _POOR_GAIN, _TAIL_GAIN = 0.1, 1.15
-_SLIP_STARTS = (1.5, 3.0, 6.0)
-TRACE = []
+# AFM+S starts from AFM's solution with (tau_0, slopes times this): slips that are rare, that are
+# most errors, and that follow fast learning. Each kind is the best optimum on some real data.
+_SLIP_STARTS = ((3.0, 1), (0.5, 1), (2.0, 4))
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,18 @@ def fit_afm(data: Blocks) -> Solution:
 def fit_afm_s(data: Blocks, afm: Solution) -> Solution:
     """The best of a few fixed starts from AFM's solution, and of AFM itself (no slip)."""
     best = Solution(afm.parameters.with_slip(NO_SLIP), afm.objective, afm.converged, 0)
-    for tau_0 in _SLIP_STARTS:
-        found = minimise(data, afm.parameters.with_slip(tau_0))
+    for tau_0, steeper in _SLIP_STARTS:
+        start = afm.parameters.with_slip(tau_0)
+        start.weights[SLOPE] = np.minimum(start.weights[SLOPE] * steeper, SLOPE_LIMIT)
+        found = minimise(data, start)
         if found.objective < best.objective - 10 * TOLERANCE:
             best = found
     return best
+
+
+def fit_students(data: Blocks, parameters: Parameters) -> Solution:
+    """The best student intercepts beside KC weights that stay as they are."""
+    return minimise(data, parameters, (parameters.weights, parameters.weights))
 
 
 def count_outcomes(data: Blocks) -> Floats:
@@ -75,22 +83,15 @@ def _starting_weights(data: Blocks) -> Floats:
     return weights
 
 
-def minimise(data: Blocks, parameters: Parameters) -> Solution:
+def minimise(
+    data: Blocks, parameters: Parameters, limits: tuple[Floats, Floats] | None = None
+) -> Solution:
     """Projected Newton with a line search, damped wherever the Hessian is not convex."""
-    limits = parameters.limits()
+    limits = limits or parameters.limits()
     here = expand(data, parameters)
     damping, accuracy = 0.0, 0.1
     for iteration in range(1, _MAX_STEPS + 1):
         step = newton_step(data, parameters, limits, here, damping, accuracy)
-        TRACE.append(
-            (
-                iteration,
-                here.value,
-                damping,
-                step and step.expected_fall,
-                parameters.weights[-1, -1],
-            )
-        )
         if step and abs(step.expected_fall) * (1 + damping) < TOLERANCE:
             value = objective(data, step.end)
             if value <= here.value:

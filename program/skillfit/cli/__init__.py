@@ -33,7 +33,7 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     commands=[
-        *(afm.afm, afm.compare, afm.predict, afm.rollup, afm.simulate, afm.component),
+        *(afm.afm, afm.compare, afm.predict, afm.rollup, afm.simulate),
         *(count.count, count.train, count.evaluate),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},

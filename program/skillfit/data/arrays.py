@@ -40,15 +40,38 @@ def runs(*keys: np.ndarray) -> tuple[Ints, Ints]:
 
 
 def compact(values: Ints) -> Ints:
-    """Non-negative integers in the smallest type. NumPy sorts 8 and 16 bits in linear time."""
+    """Integers from -1 upwards, in the smallest type that holds them."""
     top = int(values.max(initial=0))
     kind = next(k for k in (np.int8, np.int16, np.int32, np.int64) if top <= np.iinfo(k).max)
     return values.astype(kind, copy=False)
 
 
+def renumbering(numbers: Ints, size: int) -> Ints:
+    """For each of 0 to size - 1, its place among those that occur in `numbers`, or else -1."""
+    occurs = np.zeros(size, bool)
+    occurs[numbers] = True
+    return compact(np.where(occurs, np.cumsum(occurs) - 1, -1))
+
+
 def stable_order(*keys: Ints) -> Ints:
-    """The order that sorts by the first key, then the second, and keeps ties as they are."""
-    return np.lexsort([compact(key) for key in reversed(keys)])
+    """The order that sorts by the first key, then the second, and keeps ties as they are.
+
+    Keys are packed into one integer above the position, as many at a time as fit, because NumPy
+    sorts plain integers several times faster than it finds an order. They must not be negative.
+    """
+    size = len(keys[0])
+    pending = [(key, int(key.max(initial=0)).bit_length()) for key in keys]
+    position_bits, order = size.bit_length(), None
+    while pending or order is None:
+        packed, used = np.arange(size), position_bits
+        while pending and (used == position_bits or used + pending[-1][1] < 64):
+            key, bits = pending.pop()
+            packed |= np.left_shift(key if order is None else key[order], used, dtype=np.int64)
+            used += bits
+        packed.sort()
+        packed &= (1 << position_bits) - 1
+        order = packed if order is None else order[packed]
+    return order
 
 
 def group_numbers(*keys: Ints) -> Ints:

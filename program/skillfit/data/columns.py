@@ -43,8 +43,12 @@ def labelled(columns: Columns, **labels: Any) -> Columns:
 
 
 def stack(tables: Sequence[Columns]) -> Columns:
-    """Tables with the same columns, one below the other."""
-    return {name: _joined([table[name] for table in tables]) for name in tables[0]}
+    """Tables one below the other, with NaN where one lacks a column."""
+    names = dict.fromkeys(name for table in tables for name in table)
+    return {
+        name: _joined([t[name] if name in t else np.full(length_of(t), np.nan) for t in tables])
+        for name in names
+    }
 
 
 def _joined(parts: list[Any]) -> Any:

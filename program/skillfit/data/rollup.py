@@ -17,7 +17,7 @@ from skillfit.data.header import qualified
 from skillfit.data.options import ReadOptions
 from skillfit.data.outcomes import CORRECT, HINT, INCORRECT, WORDS
 from skillfit.data.table import MemoryTable, Table
-from skillfit.data.tags import JOIN, read_tags
+from skillfit.data.tags import JOIN, Tags, read_tags
 from skillfit.data.times import times_as_text
 from skillfit.data.transactions import Transactions
 
@@ -111,16 +111,20 @@ class _Rollup:
         rows = logged.step
         by_task = logged.regroup(self.task[rows], int(self.task.max()) + 1, self.gives_kcs[rows])
         tags = by_task.take(self.task[self.first]).counted(self.learner)
-        return {
-            qualified(names.KC, model): join_lists(tags.kc.to_arrow(), tags.count),
-            qualified(names.OPPORTUNITY, model): join_lists(
-                numbers_as_text(tags.opportunity), tags.count
-            ),
-            qualified(names.PREDICTION, model): from_strings([""]).take(from_numpy(tags.count * 0)),
-        }
+        return kc_columns(model, tags)
 
 
-def join_lists(parts: pa.Array, count: Ints) -> pa.Array:
+def kc_columns(model: str, tags: Tags) -> dict[str, pa.Array]:
+    """A KC model's three columns in a rollup, with the predictions blank."""
+    opportunities = numbers_as_text(tags.opportunity)
+    return {
+        qualified(names.KC, model): _join_lists(tags.kc.to_arrow(), tags.count),
+        qualified(names.OPPORTUNITY, model): _join_lists(opportunities, tags.count),
+        qualified(names.PREDICTION, model): from_strings([""]).take(from_numpy(tags.count * 0)),
+    }
+
+
+def _join_lists(parts: pa.Array, count: Ints) -> pa.Array:
     """`count[i]` parts for row i, joined by ~~."""
     offsets = from_numpy(np.concatenate([[0], np.cumsum(count)]).astype(np.int32))
     return pc.binary_join(pa.ListArray.from_arrays(offsets, parts), scalar(JOIN))

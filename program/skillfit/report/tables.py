@@ -92,6 +92,17 @@ def is_numeric(values: Sequence[Any]) -> bool:
     return not any(isinstance(value, str | bool) for value in values)
 
 
+def plain_table(table: Columns) -> str:
+    """Aligned columns for a terminal."""
+    columns = []
+    for name in table:
+        values = values_of(table[name])
+        cells = [name.replace("_", " "), *map(show, values)]
+        pad = str.rjust if is_numeric(values) else str.ljust
+        columns.append([pad(cell, max(map(len, cells))) for cell in cells])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+
 def format_table(table: Columns, style: str) -> str:
     """`style` is "markdown" or "latex". The LaTeX needs the booktabs package."""
     from tabulate import tabulate

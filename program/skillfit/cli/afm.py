@@ -1,0 +1,144 @@
+"""The commands that work on DataShop exports."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from skillfit.cli import options as shared
+from skillfit.settings import (
+    CV_TYPES,
+    MODEL_CHOICES,
+    AfmOptions,
+    CompareOptions,
+    Presentation,
+    Simulation,
+    Thresholds,
+    Validation,
+)
+
+Settings = TypeVar("Settings")
+
+
+def _option(settings: Any, name: str, text: str, **more: Any) -> Any:
+    """An option for the field `name` of a settings class, with that field's default."""
+    flag = "--" + name.replace("_", "-")
+    return click.option(flag, default=getattr(settings, name), help=text, **more)
+
+
+def _gather(settings: type[Settings], given: dict[str, Any], **more: Any) -> Settings:
+    names = [field.name for field in fields(settings)]  # type: ignore[arg-type]
+    return settings(**{name: given[name] for name in names if name in given}, **more)
+
+
+_fitting = shared.combined(
+    _option(AfmOptions, "model", "What to fit.", type=click.Choice(list(MODEL_CHOICES), False)),
+    _option(
+        Validation,
+        "cv",
+        "Kind of cross-validation; may be repeated.",
+        type=click.Choice(["all", "none", *CV_TYPES], False),
+        multiple=True,
+    ),
+    _option(Validation, "folds", "Folds of each cross-validation."),
+    _option(Validation, "repeats", "Repeats of each cross-validation."),
+    _option(Validation, "seed", "Seed of the folds."),
+    shared.no_plots,
+    shared.plot_formats,
+    shared.table_formats,
+)
+
+
+@click.command()
+@click.argument("file", type=shared.PATH)
+@shared.out_folder
+@click.option("--kc-model", metavar="NAME", help="KC model.  [default: the first with values]")
+@_fitting
+@click.option("--curves", multiple=True, metavar="KC|all", help="Curves to draw; may be repeated.")
+@_option(Thresholds, "min_students", "Students that a point needs to count for a category.")
+@_option(Thresholds, "min_points", 'Fewer points are "too little data".')
+@_option(Thresholds, "low_error", 'A curve that stays under this is "low and flat".')
+@_option(Thresholds, "min_slope", 'An AFM slope up to this is "no learning".')
+@_option(Thresholds, "high_error", 'A curve that ends at this or above is "still high".')
+@_option(Thresholds, "mastery", "The chance of a correct answer that means mastery.")
+@shared.with_workers
+@shared.with_reading
+def afm(file: Path, out: Path, **given: Any) -> None:
+    """Fit and cross-validate AFM and AFM+S, and write a report.
+
+    FILE is a student-step or transaction export, or a plain log with --student-column,
+    --kc-column and --outcome-column.
+    """
+    parts = {"validation": _gather(Validation, given), "thresholds": _gather(Thresholds, given)}
+    options, presentation = _gather(AfmOptions, given, **parts), _gather(Presentation, given)
+    from skillfit.jobs.afm import run
+
+    shared.tell(run(file, out, options, presentation, given["reading"], given["workers"]))
+
+
+@click.command()
+@click.argument("files", type=shared.PATH, nargs=-1, required=True)
+@shared.out_folder
+@click.option(
+    "--kc-model",
+    "kc_models",
+    multiple=True,
+    metavar="NAME",
+    help="May be repeated.  [default: all]",
+)
+@_fitting
+@_option(CompareOptions, "min_coverage", "Share of the steps that must stay common to all.")
+@click.option("--paper", is_flag=True, help="Run the AFM+S paper's experiment.")
+@shared.with_workers
+@shared.with_reading
+def compare(files: tuple[Path, ...], out: Path, **given: Any) -> None:
+    """Rank KC models, and AFM against AFM+S, on the same steps and folds."""
+    options = _gather(CompareOptions, given, validation=_gather(Validation, given))
+    from skillfit.jobs.compare import run
+
+    presentation = _gather(Presentation, given)
+    shared.tell(run(files, out, options, presentation, given["reading"], given["workers"]))
+
+
+@click.command()
+@click.argument("model_json", type=shared.PATH)
+@click.argument("file", type=shared.PATH)
+@shared.out_folder
+@click.option("--kc-model", metavar="NAME", help="FILE's name for the KC model, if it differs.")
+@shared.with_reading
+def predict(model_json: Path, file: Path, out: Path, kc_model: str | None, reading: Any) -> None:
+    """Apply a saved model to new steps, and estimate new students."""
+    from skillfit.jobs.predict import run
+
+    shared.tell(run(model_json, file, out, kc_model, reading))
+
+
+@click.command()
+@click.argument("transactions", type=shared.PATH)
+@shared.out_file
+@shared.with_reading
+def rollup(transactions: Path, out: Path, reading: Any) -> None:
+    """Roll a transaction export up into DataShop's student-step file."""
+    from skillfit.jobs.rollup import run
+
+    shared.tell(run(transactions, out, reading))
+
+
+@click.command()
+@shared.out_file
+@_option(Simulation, "steps", "Steps in all.")
+@_option(Simulation, "students", "Students.")
+@_option(Simulation, "kcs", "KCs.")
+@_option(Simulation, "kcs_per_student", "KCs that a student works on.  [default: all]", type=int)
+@_option(Simulation, "kcs_per_step", "A step has from one to this many KCs.")
+@_option(Simulation, "items_per_kc", "Items for each KC.")
+@_option(Simulation, "slip", "Slip probability of every step.")
+@_option(Simulation, "kc_models", "KC models: the true one, and others that merge its KCs.")
+@click.option("--transactions", is_flag=True, help="Write transactions instead of steps.")
+@_option(Simulation, "seed", "Seed.")
+def simulate(out: Path, **given: Any) -> None:
+    """Write a simulated export with known parameters."""
+    from skillfit.jobs.simulate import run
+
+    shared.tell(run(out, Simulation(**given)))

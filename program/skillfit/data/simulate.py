@@ -1,0 +1,186 @@
+"""Simulated DataShop exports with known parameters, made in batches so that any size fits."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from skillfit.data import header as names
+from skillfit.data.arrays import Ints, compact, count_earlier, ranges, runs
+from skillfit.data.arrow import from_numpy, from_strings, numbers_as_text, scalar
+from skillfit.data.coded import Coded
+from skillfit.data.columns import Columns
+from skillfit.data.header import qualified
+from skillfit.data.rollup import kc_columns
+from skillfit.data.table import Table, batch_rows
+from skillfit.data.tags import Tags
+from skillfit.data.times import times_as_text
+from skillfit.settings import Simulation
+
+TRUE_MODEL = "Default"
+_START, _SECONDS_A_STEP, _SECONDS_AN_ATTEMPT = 1_704_096_000, 60, 20
+_KCS_A_UNIT = 10
+_OUTCOMES = ("incorrect", "correct", "hint")
+
+
+def _named(prefix: str, numbers: Ints, most: int) -> pa.Array:
+    digits = pc.utf8_lpad(numbers_as_text(numbers + 1), len(str(most)), "0")
+    return pc.binary_join_element_wise(scalar(prefix), digits, scalar(""))
+
+
+def _constant(text: str, rows: int) -> pa.Array:
+    return from_strings([text]).take(from_numpy(np.zeros(rows, np.int8)))
+
+
+class SimulatedExport(Table):
+    """Students drawn from AFM+S, under the KC model "Default".
+
+    Abilities are N(0, 1), intercepts U(-1.5, 1), slopes U(0.05, 0.4), and all KCs slip alike. On
+    steps with several KCs the weights are smaller, so that the sums stay in that range. Each
+    student works on a run of neighbouring KCs, in random order. Further KC models merge the KCs
+    at random.
+    """
+
+    def __init__(self, design: Simulation) -> None:
+        self.design, self.name = design, "The simulation"
+        random = np.random.default_rng([design.seed, 0])
+        self.theta = random.normal(size=design.students)
+        shrink = 2 / (1 + design.kcs_per_step)
+        self.intercept = random.uniform(-1.5, 1, design.kcs) * shrink
+        self.slope = random.uniform(0.05, 0.4, design.kcs) * shrink
+        self.kc_names = _named("kc", np.arange(design.kcs), design.kcs)
+        self.items = self._draw_items(random)
+        self.kc_models = {TRUE_MODEL: np.arange(design.kcs)}
+        for number in range(1, design.kc_models):
+            groups = max(design.kcs // (1 + number % 4 + (number % 4 == 0)), 1)
+            self.kc_models[f"Merged {number}"] = random.permutation(design.kcs) % groups
+        self.header = [name for name, _ in self._draw(0, 1)]
+
+    def _draw_items(self, random: np.random.Generator) -> Tags:
+        """An item has its own KC and up to kcs_per_step - 1 of the ten or so after it."""
+        design = self.design
+        own = np.arange(design.kcs).repeat(design.items_per_kc)
+        count = random.integers(1, design.kcs_per_step + 1, len(own))
+        place = ranges(np.zeros_like(count), count)
+        stride = random.integers(
+            1, max(min(design.kcs - 1, 10) // max(design.kcs_per_step - 1, 1), 1) + 1, len(own)
+        )
+        kc = (own.repeat(count) + place * stride.repeat(count)) % design.kcs
+        return Tags(compact(count), Coded(kc, self.kc_names), np.zeros(len(kc), np.int8))
+
+    @property
+    def true_kcs(self) -> Columns:
+        kcs, slip = self.kc_names.to_pylist(), np.full(self.design.kcs, self.design.slip)
+        return {
+            "kc": kcs,
+            "intercept": self.intercept,
+            "slope": self.slope,
+            "slip_probability": slip,
+        }
+
+    @property
+    def true_students(self) -> Columns:
+        everyone = _named("student", np.arange(len(self.theta)), len(self.theta))
+        return {"student": everyone.to_pylist(), "intercept": self.theta}
+
+    def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
+        design, rows = self.design, 0
+        students = max(batch_rows(len(self.header)) * design.students // design.steps, 1)
+        for first in range(0, design.students, students):
+            drawn = self._draw(first, min(first + students, design.students), rows)
+            rows += len(drawn[0][1])
+            yield [drawn[at][1] for at in columns]
+
+    def _draw(self, first: int, stop: int, rows_before: int = 0) -> list[tuple[str, pa.Array]]:
+        design, random = self.design, np.random.default_rng([self.design.seed, 1, first])
+        counts = np.diff(np.arange(first, stop + 1) * design.steps // design.students)
+        student = np.arange(first, stop).repeat(counts)
+        kc = random.integers(design.kcs, size=stop - first).repeat(counts)
+        kc = (kc + random.integers(design.kcs_per_student or design.kcs, size=len(kc))) % design.kcs
+        item = kc * design.items_per_kc + random.integers(design.items_per_kc, size=len(kc))
+        tags = self.items.take(item).counted(student)
+        learnt = self.intercept[tags.kc.codes] + self.slope[tags.kc.codes] * (tags.opportunity - 1)
+        logit = self.theta[student] + np.bincount(tags.step, learnt)
+        correct = random.random(len(kc)) < (1 - design.slip) / (1 + np.exp(-logit))
+        outcome = np.where(correct, 1, 2 * (random.random(len(kc)) < 0.2))
+        time = _START + _SECONDS_A_STEP * ranges(np.zeros_like(counts), counts)
+        unit = _named("", kc // _KCS_A_UNIT, design.kcs // _KCS_A_UNIT + 1)
+        shared = [
+            (names.STUDENT, _named("student", student, design.students)),
+            (names.PROBLEM, _named("problem", item, len(self.items.count))),
+            (names.VIEW, numbers_as_text(count_earlier(student, item) + 1)),
+            (names.STEP, _constant("answer", len(kc))),
+        ]
+        models = {}
+        for name, merged in self.kc_models.items():
+            renamed = Tags(
+                tags.count, Coded(merged[tags.kc.codes], self.kc_names), tags.opportunity
+            )
+            models[name] = renamed.regroup(tags.step, len(kc)).counted(student)
+        layout = _as_transactions if design.transactions else _as_steps
+        columns = layout(shared, unit, outcome, time, models, design.kcs_per_step)
+        row = numbers_as_text(rows_before + 1 + np.arange(len(columns[0][1])))
+        return [("Row", row), *columns]
+
+
+Named = list[tuple[str, pa.Array]]
+
+
+def _as_steps(
+    shared: Named, unit: pa.Array, outcome: Ints, time: Ints, models: dict[str, Tags], _: int
+) -> Named:
+    """Every step ends in a correct attempt."""
+    attempts = 1 + (outcome != 1)
+    start, first, last = (times_as_text(time + n * _SECONDS_AN_ATTEMPT) for n in (0, 1, attempts))
+    duration, none = numbers_as_text(attempts * _SECONDS_AN_ATTEMPT), _constant(".", len(time))
+    correct = from_numpy(attempts - 2).cast(pa.bool_())
+    columns = [
+        ("Sample", _constant("All Data", len(time))),
+        shared[0],
+        (names.HIERARCHY, pc.binary_join_element_wise(scalar("Unit"), unit, scalar(" "))),
+        *shared[1:],
+        ("Step Start Time", start),
+        ("First Transaction Time", first),
+        ("Correct Transaction Time", last),
+        ("Step End Time", last),
+        ("Step Duration (sec)", duration),
+        ("Correct Step Duration (sec)", pc.if_else(correct, duration, none)),
+        ("Error Step Duration (sec)", pc.if_else(correct, none, duration)),
+        (names.FIRST_ATTEMPT, Coded.of(_OUTCOMES)[outcome].to_arrow()),
+        *(
+            (name, numbers_as_text(1 * (outcome == n)))
+            for name, n in (("Incorrects", 0), ("Hints", 2))
+        ),
+        ("Corrects", _constant("1", len(time))),
+        ("Condition", none),
+    ]
+    for model, tags in models.items():
+        columns += kc_columns(model, tags).items()
+    return columns
+
+
+def _as_transactions(
+    shared: Named, unit: pa.Array, outcome: Ints, time: Ints, models: dict[str, Tags], width: int
+) -> Named:
+    attempts = 1 + (outcome != 1)
+    step, attempt = np.arange(len(time)).repeat(attempts), ranges(np.ones_like(attempts), attempts)
+    words = Coded.of([word.upper() for word in _OUTCOMES])
+    columns = [
+        *(
+            (name, cells.take(from_numpy(step)))
+            for name, cells in (*shared, ("Level (Unit)", unit))
+        ),
+        ("Time", times_as_text(time[step] + attempt * _SECONDS_AN_ATTEMPT)),
+        ("Duration (sec)", _constant(str(_SECONDS_AN_ATTEMPT), len(step))),
+        ("Problem Start Time", times_as_text(time[step])),
+        ("Attempt At Step", numbers_as_text(attempt)),
+        (names.OUTCOME, words[np.where(attempt == 1, outcome[step], 1)].to_arrow()),
+    ]
+    for model, tags in models.items():
+        starts, counts = (part[step] for part in runs(tags.step))
+        for place in range(width):
+            codes = tags.kc.codes[np.minimum(starts + place, len(tags.kc) - 1)]
+            cells = tags.kc.values.take(from_numpy(codes, place < counts)).fill_null(scalar(""))
+            columns.append((qualified(names.KC, model), cells))
+    return columns

@@ -1,0 +1,53 @@
+"""The main job: from an export to fits, cross-validation, predictions, curves and a report."""
+
+from pathlib import Path
+
+from skillfit.data.options import ReadOptions
+from skillfit.data.steps import load_steps
+from skillfit.jobs.outcome import Outcome
+from skillfit.parallel import Workers
+from skillfit.report import afm_results
+from skillfit.report.findings import warnings_of
+from skillfit.report.folder import output_folder
+from skillfit.report.record import describe_run, write_record
+from skillfit.settings import AfmOptions, Presentation
+from skillfit.study.analysis import Analysis, analyse
+
+
+def run(
+    file: Path,
+    out: Path,
+    options: AfmOptions,
+    presentation: Presentation,
+    reading: ReadOptions,
+    workers: Workers,
+) -> Outcome:
+    with output_folder(out, [file], "afm") as folder:
+        analysis = fill_folder(file, folder, options, presentation, reading, workers)
+    summary = (
+        f"{afm_results.summarise(analysis)}\n\nThe results are in {out}; start with report.html."
+    )
+    return Outcome(summary, tuple(warnings_of(analysis)))
+
+
+def fill_folder(
+    file: Path,
+    folder: Path,
+    options: AfmOptions,
+    presentation: Presentation,
+    reading: ReadOptions,
+    workers: Workers,
+) -> Analysis:
+    steps = load_steps(file, reading, None if options.kc_model is None else [options.kc_model])
+    analysis = analyse(steps, options, workers)
+    pictures = (
+        afm_results.draw_figures(folder, analysis, presentation) if presentation.plots else []
+    )
+    afm_results.write_tables(folder, analysis, presentation)
+    inputs = {file.name: steps.table.checksum}
+    record = describe_run("afm", inputs, options, presentation, reading, workers)
+    record["options"]["kc_model"] = analysis.kc_model
+    afm_results.write_report(folder / "report.html", analysis, pictures, record)
+    left_out = steps.left_out(analysis.kc_model)
+    write_record(folder, record | {"left_out": left_out, "warnings": warnings_of(analysis)})
+    return analysis

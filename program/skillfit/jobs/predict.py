@@ -1,0 +1,32 @@
+"""Applying a saved model to new steps."""
+
+import hashlib
+from pathlib import Path
+
+from skillfit.data.options import ReadOptions
+from skillfit.data.steps import load_steps
+from skillfit.jobs.outcome import Outcome
+from skillfit.report.folder import output_folder
+from skillfit.report.model_file import load_model
+from skillfit.report.predict_results import write_predictions
+from skillfit.report.record import describe_run, write_record
+from skillfit.study.model import apply_model
+
+
+def run(
+    model_file: Path, file: Path, out: Path, kc_model: str | None, reading: ReadOptions
+) -> Outcome:
+    model, _ = load_model(model_file)
+    with output_folder(out, [model_file, file], "predict") as folder:
+        steps = load_steps(file, reading, [kc_model or model.kc_model])
+        applied = apply_model(model, steps, kc_model)
+        lines = write_predictions(folder, model.name, applied)
+        inputs = {
+            model_file.name: hashlib.sha256(model_file.read_bytes()).hexdigest(),
+            file.name: steps.table.checksum,
+        }
+        record = describe_run("predict", inputs, reading)
+        record["options"]["kc_model"] = applied.kc_model
+        unseen = {"unseen_students": applied.unseen_students, "unseen_kcs": applied.unseen_kcs}
+        write_record(folder, record | unseen)
+    return Outcome("\n".join([*lines, f"The results are in {out}."]))

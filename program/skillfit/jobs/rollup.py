@@ -1,0 +1,17 @@
+"""Writing the student-step rollup of a transaction export."""
+
+from pathlib import Path
+
+from skillfit.data.options import ReadOptions
+from skillfit.data.rollup import roll_up
+from skillfit.data.sources import open_table
+from skillfit.jobs.outcome import Outcome
+from skillfit.report.folder import output_file
+from skillfit.report.student_step import write_student_step
+
+
+def run(file: Path, out: Path, reading: ReadOptions) -> Outcome:
+    with output_file(out, [file]) as path:
+        rolled = roll_up(open_table(file, reading), reading)
+        write_student_step(path, rolled)
+    return Outcome("\n".join([*rolled.notes, f"The rollup is in {out}."]))

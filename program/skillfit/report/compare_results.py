@@ -1,0 +1,120 @@
+"""The files, the page and the terminal summary of `skillfit compare`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from skillfit.data.columns import Columns, to_rows
+from skillfit.data.header import listing
+from skillfit.report.findings import counted, describe_skipped, describe_unconverged
+from skillfit.report.page import write_page
+from skillfit.report.tables import plain_table, write_table
+from skillfit.settings import Presentation
+from skillfit.study.comparison import Comparison, FileComparison
+from skillfit.study.sample import BASELINE
+
+FOLDS_CAUTION = (
+    "Folds share training data and are not independent, and neither are the estimates of one fit, "
+    "so these p-values are too small. Holm's adjustment allows for the number of tests only."
+)
+_RANKS_ON_TERMINAL = 10
+
+
+def findings_of(file: FileComparison) -> list[str]:
+    contest, coverage = file.contest, file.coverage
+    best = contest.entries[0].fitted
+    criterion = (
+        "BIC"
+        if contest.criterion == "bic"
+        else contest.criterion.replace("_rmse", " cross-validation")
+    )
+    lines = [f'By {criterion}, the best is "{best.kc_model}" with {best.name}.']
+    close = [
+        row["kc_model"]
+        for row in to_rows(file.differences_to_best)
+        if f"{row['cv_type']}_rmse" == contest.criterion
+        and not row["low"] > 0
+        and row["kc_model"] != best.kc_model
+    ]
+    if close := list(dict.fromkeys(close)):
+        lines.append(f"The data do not clearly set it apart from {listing(close, 6)}.")
+    if best.kc_model == BASELINE or BASELINE in close:
+        lines.append("No KC model clearly beats the baseline, which has students but no KCs.")
+    if tested := file.slipping["matters"]:
+        lines.append(f"Slipping matters for {sum(tested)} of {counted(len(tested), 'KC model')}.")
+    lines.append(
+        f"{counted(len(coverage.compared), 'KC model')} and the baseline share "
+        f"{coverage.rows.sum():,} of {counted(len(file.steps), 'step')}; "
+        f"{counted(coverage.lost, 'step')} had to go to make them common."
+    )
+    return [*lines, *file.steps.notes]
+
+
+def warnings_of(file: FileComparison) -> list[str]:
+    fits = [*to_rows(file.tables["model_fit"]), *to_rows(file.tables["cv_rmse"])]
+    lines = [*describe_unconverged(fits), *describe_skipped(file.contest.skipped)]
+    if sparse := file.coverage.sparse:
+        lines.append(
+            f"Set aside, because they would shrink the common steps too far: {listing(sparse)}. "
+            "set_aside.csv compares each on its own steps; --min-coverage 0 brings them in."
+        )
+    if empty := file.coverage.empty:
+        lines.append(f"Left out, because they have no usable step: {listing(empty)}.")
+    return lines
+
+
+def summarise(comparison: Comparison) -> str:
+    lines = []
+    for file in comparison.files:
+        hidden = ("observations", "aic", "ranked_by")
+        top = {
+            k: v[:_RANKS_ON_TERMINAL] for k, v in file.contest.ranking.items() if k not in hidden
+        }
+        lines += [file.name, plain_table(top), *(f"- {line}" for line in findings_of(file)), ""]
+    if tests := comparison.tables.get("paper_tests"):
+        lines += [plain_table(tests), FOLDS_CAUTION, ""]
+    return "\n".join(lines).rstrip()
+
+
+def write_tables(folder: Path, comparison: Comparison, presentation: Presentation) -> None:
+    for name, table in comparison.tables.items():
+        if name != "set_aside" or any(file.aside for file in comparison.files):
+            also = () if name == "cv_folds" else presentation.table_formats
+            write_table(folder / f"{name}.csv", table, also)
+
+
+def draw_figures(
+    folder: Path, comparison: Comparison, presentation: Presentation
+) -> dict[str | None, str | None]:
+    """Each file's figure by its name, and the slip rates under None."""
+    from skillfit.report.compare_figures import draw_gaps, draw_slip_rates
+    from skillfit.report.figures import file_stem
+
+    folder, formats = folder / "figures", presentation.plot_formats
+    pictures: dict[str | None, str | None] = {
+        file.name: draw_gaps(file, folder / file_stem(at, file.name), formats)
+        for at, file in enumerate(comparison.files, 1)
+    }
+    if parameters := comparison.tables.get("paper_parameters"):
+        pictures[None] = draw_slip_rates(parameters, folder / "slip_rates", formats)
+    return pictures
+
+
+def write_report(
+    path: Path,
+    comparison: Comparison,
+    pictures: Mapping[str | None, str | None],
+    record: Mapping[str, Any],
+) -> None:
+    files = [
+        {
+            "name": file.name,
+            "findings": findings_of(file) + warnings_of(file),
+            "tables": file.tables,
+            "picture": pictures.get(file.name),
+        }
+        for file in comparison.files
+    ]
+    paper: Columns | None = comparison.tables.get("paper_tests")
+    context = {"paper": paper, "caution": FOLDS_CAUTION, "slip_rates": pictures.get(None)}
+    write_page(path, "compare.html", files=files, record=record, **context)

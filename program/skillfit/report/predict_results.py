@@ -1,0 +1,49 @@
+"""The files and the terminal summary of `skillfit predict`."""
+
+from pathlib import Path
+
+import numpy as np
+
+from skillfit.data.coded import Coded
+from skillfit.data.columns import labelled, length_of
+from skillfit.data.header import listing
+from skillfit.report.findings import counted, describe_reading
+from skillfit.report.predictions import prediction_table, write_predicted_steps
+from skillfit.report.tables import write_csv
+from skillfit.study.curves import rate_column
+from skillfit.study.model import Application
+
+
+def write_predictions(folder: Path, model: str, applied: Application) -> list[str]:
+    """Write the files, and return sentences that sum them up."""
+    steps, chances = applied.steps, applied.chances()
+    students, adapted = applied.new_students()
+    seen, truth = applied.student_seen[steps.student.codes], Coded.of(["False", "True"])
+    table = {
+        **prediction_table(steps, {model: chances}),
+        "student_seen": truth[seen.view(np.int8)],
+        "unseen_kc": truth[applied.has_unseen_kc().view(np.int8)],
+        f"{rate_column(model)}_using_own_outcomes": 1 - adapted,
+    }
+    write_csv(folder / "predictions.csv", table)
+    write_csv(folder / "new_students.csv", labelled(students, model=model))
+    write_predicted_steps(folder / "student_step.txt", steps, applied.kc_model, chances)
+    unseen = applied.unseen_kcs
+    lines = [
+        f'{model} of "{applied.kc_model}" predicts {applied.tagged.sum():,} of {counted(len(steps), "step")}.',
+        *describe_reading(steps, applied.kc_model),
+        f"Unseen students, who are predicted as average: {applied.unseen_students:,}.",
+        f"Unseen KCs, which take typical values: {len(unseen):,}"
+        + (f" ({listing(unseen, 6)})." if unseen else "."),
+    ]
+    usable = steps.usable(applied.kc_model)
+    for who, rows in (("seen students", usable & seen), ("unseen students", usable & ~seen)):
+        if rows.any():
+            rmse = np.sqrt(np.mean((chances[rows] - steps.correct[rows]) ** 2))
+            lines.append(f"RMSE on the {counted(int(rows.sum()), 'step')} of {who}: {rmse:.4f}.")
+    if estimated := length_of(students):
+        lines.append(
+            f"new_students.csv has intercepts for {counted(estimated, 'new student')}. Predictions "
+            "that use them have seen those outcomes, and stand in a column of their own."
+        )
+    return lines

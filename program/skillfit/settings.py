@@ -1,0 +1,130 @@
+"""The options of the AFM jobs and their defaults, for all front ends. Imports nothing heavy."""
+
+from dataclasses import dataclass, field
+
+from skillfit.data.options import check_choices
+from skillfit.errors import InputError
+
+AFM, AFM_S = "AFM", "AFM+S"
+MODEL_CHOICES = {"afm": (AFM,), "afm+s": (AFM_S,), "both": (AFM, AFM_S)}
+# How a model is spelt in the names of files and columns.
+MODEL_STEMS = {AFM: "afm", AFM_S: "afm_s"}
+CV_TYPES = ("unstratified", "stratified", "student", "item")
+
+
+def choose_models(choice: str) -> tuple[str, ...]:
+    check_choices("model", [str(choice).lower()], list(MODEL_CHOICES))
+    return MODEL_CHOICES[choice.lower()]
+
+
+def check_range(name: str, value: float, least: float, most: float, whole: bool = False) -> None:
+    if not least <= value <= most or (whole and not hasattr(value, "__index__")):
+        kind = "a whole number" if whole else "a number"
+        raise InputError(f"{name} must be {kind} from {least:,} to {most:,}, not {value}.")
+
+
+@dataclass(frozen=True)
+class Validation:
+    """`cv` lists kinds of cross-validation, or holds "all" or "none"."""
+
+    cv: tuple[str, ...] = ("all",)
+    folds: int = 3
+    repeats: int = 1
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_choices("kind of cross-validation", self.cv, ("all", "none", *CV_TYPES))
+        check_range("folds", self.folds, 2, 10_000, whole=True)
+        check_range("repeats", self.repeats, 1, 1_000, whole=True)
+        check_range("seed", self.seed, 0, 2**63 - 1, whole=True)
+
+    @property
+    def repeats_by_type(self) -> dict[str, int]:
+        return {kind: self.repeats for kind in CV_TYPES if kind in self.cv or "all" in self.cv}
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """DataShop's thresholds for learning-curve categories, and the chance that means mastery."""
+
+    min_students: int = 10
+    min_points: int = 3
+    low_error: float = 0.2
+    high_error: float = 0.4
+    min_slope: float = 0.001
+    mastery: float = 0.95
+
+    def __post_init__(self) -> None:
+        check_range("min_students", self.min_students, 1, 10**9, whole=True)
+        check_range("min_points", self.min_points, 1, 10**9, whole=True)
+        check_range("low_error", self.low_error, 0, 1)
+        check_range("high_error", self.high_error, 0, 1)
+        check_range("min_slope", self.min_slope, 0, 5)
+        check_range("mastery", self.mastery, 0.01, 0.9999)
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """`curves` names the KCs to draw, or holds "all". By default a few dozen at most are drawn."""
+
+    plots: bool = True
+    plot_formats: tuple[str, ...] = ("png",)
+    table_formats: tuple[str, ...] = ()
+    curves: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class AfmOptions:
+    kc_model: str | None = None
+    model: str = "both"
+    validation: Validation = field(default_factory=Validation)
+    thresholds: Thresholds = field(default_factory=Thresholds)
+
+
+@dataclass(frozen=True)
+class CompareOptions:
+    """`min_coverage` is the share of the best-covered KC model's steps that must stay in common.
+
+    `paper` runs the experiment of the AFM+S paper, with its own folds and both models.
+    """
+
+    kc_models: tuple[str, ...] = ()
+    model: str = "both"
+    validation: Validation = field(default_factory=Validation)
+    min_coverage: float = 0.95
+    paper: bool = False
+
+    def __post_init__(self) -> None:
+        check_range("min_coverage", self.min_coverage, 0, 1)
+        own = Validation(seed=self.validation.seed)
+        if self.paper and (self.validation != own or self.model != "both"):
+            raise InputError("The paper's experiment sets model, cv, folds and repeats itself.")
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """The design of a simulated export. `kcs_per_student=None` means all KCs."""
+
+    steps: int = 4_000
+    students: int = 50
+    kcs: int = 8
+    kcs_per_student: int | None = None
+    kcs_per_step: int = 1
+    items_per_kc: int = 10
+    slip: float = 0.1
+    kc_models: int = 1
+    transactions: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_range("students", self.students, 1, 10**7, whole=True)
+        check_range(
+            "steps", self.steps, self.students, min(10**8, 10**6 * self.students), whole=True
+        )
+        check_range("kcs", self.kcs, 1, 10**6, whole=True)
+        check_range("kcs_per_student", self.kcs_per_student or 1, 1, self.kcs, whole=True)
+        check_range("kcs_per_step", self.kcs_per_step, 1, min(self.kcs, 10), whole=True)
+        check_range("items_per_kc", self.items_per_kc, 1, 10**7 // self.kcs, whole=True)
+        check_range("slip", self.slip, 0, 0.9)
+        check_range("kc_models", self.kc_models, 1, 200, whole=True)
+        check_range("seed", self.seed, 0, 2**63 - 1, whole=True)

@@ -1,0 +1,84 @@
+"""Ranking models that share their steps and folds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from skillfit.data.arrays import Mask
+from skillfit.data.columns import Columns, from_rows
+from skillfit.data.steps import Steps
+from skillfit.parallel import Workers
+from skillfit.settings import AFM, AFM_S, CompareOptions, choose_models
+from skillfit.study.fitting import SampleResult, fit_samples
+from skillfit.study.folds import make_splits
+from skillfit.study.model import Model, describe_fit
+from skillfit.study.sample import draw_sample
+from skillfit.study.scores import (
+    pooled_rmse,
+    scores_by_type,
+)
+
+PAPER_FOLDS, PAPER_REPEATS = 2, {"unstratified": 5, "stratified": 5, "student": 1, "item": 1}
+# A KC model claims that what is learnt on some items carries over to others, so held-out items
+# are its real test. The others stand in where that did not run.
+_CRITERIA = ("item_rmse", "student_rmse", "unstratified_rmse", "stratified_rmse", "bic")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One model of one KC model in a comparison."""
+
+    fitted: Model
+    result: SampleResult
+
+    @property
+    def measures(self) -> dict[str, Any]:
+        by_type = scores_by_type(self.result, self.fitted.name)
+        shown = ("kc_model", "model", "kcs", "observations", "aic", "bic")
+        return {name: self.fitted.stats[name] for name in shown} | {
+            f"{cv_type}_rmse": pooled_rmse(scores) for cv_type, scores in by_type.items()
+        }
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Entries that share their steps and folds, best first by `criterion`."""
+
+    results: list[SampleResult]
+    entries: list[Entry]
+    criterion: str
+    skipped: dict[str, str]
+
+    @property
+    def ranking(self) -> Columns:
+        rows = [{"rank": at, **entry.measures} for at, entry in enumerate(self.entries, 1)]
+        return from_rows([row | {"ranked_by": self.criterion} for row in rows])
+
+    def pairs_of_models(self) -> list[tuple[Entry, Entry]]:
+        """(AFM+S, AFM) for each KC model that has both."""
+        named = {(e.fitted.kc_model, e.fitted.name): e for e in self.entries}
+        return [
+            (e, named[kcs, AFM])
+            for (kcs, name), e in named.items()
+            if name == AFM_S and (kcs, AFM) in named
+        ]
+
+
+def hold_contest(
+    steps: Steps, kc_models: list[str], rows: Mask, options: CompareOptions, workers: Workers
+) -> Contest:
+    samples, plan = [draw_sample(steps, model, rows) for model in kc_models], options.validation
+    repeats, folds = (
+        (PAPER_REPEATS, PAPER_FOLDS) if options.paper else (plan.repeats_by_type, plan.folds)
+    )
+    splits, skipped = make_splits(steps, samples, repeats, folds, plan.seed)
+    samples.append(samples[0].without_kcs())
+    results = fit_samples(samples, choose_models(options.model), splits, workers)
+    entries = [
+        Entry(describe_fit(result.sample, model, result.solutions[model]), result)
+        for result in results
+        for model in result.models
+    ]
+    criterion = next(name for name in _CRITERIA if name in entries[0].measures)
+    # Rounded, so that equivalent models keep the file's order and AFM comes before AFM+S.
+    entries.sort(key=lambda entry: round(entry.measures[criterion], 8))
+    return Contest(results, entries, criterion, skipped)

@@ -1,0 +1,80 @@
+"""Which KC models of a file can be compared on the same steps."""
+
+from dataclasses import dataclass
+
+from skillfit.data.arrays import Mask
+from skillfit.data.columns import Columns, from_rows
+from skillfit.data.steps import Steps
+from skillfit.errors import InputError
+from skillfit.study.sample import draw_sample, require_outcomes
+
+COMPARED, SPARSE, EMPTY = (
+    "compared",
+    "set aside: too few steps in common",
+    "left out: no usable step",
+)
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """`rows` are the steps that all `compared` KC models cover. `lost` others are covered by some."""
+
+    compared: list[str]
+    sparse: list[str]
+    empty: list[str]
+    rows: Mask
+    lost: int
+    table: Columns
+
+
+def find_common_steps(steps: Steps, kc_models: list[str], min_coverage: float) -> Coverage:
+    """Add KC models, best covered first, while enough of the first one's steps stay in common."""
+    require_outcomes(steps)
+    counts = {model: int(steps.usable(model).sum()) for model in kc_models}
+    widest = max(kc_models, key=lambda model: counts[model])
+    rows = covered = draw_sample(steps, widest).rows
+    status = {}
+    for model in sorted(kc_models, key=lambda model: -counts[model]):
+        usable = steps.usable(model)
+        enough = (rows & usable).sum() >= max(min_coverage * counts[widest], 1)
+        status[model] = COMPARED if enough else SPARSE if counts[model] else EMPTY
+        if enough:
+            rows, covered = rows & usable, covered | usable
+    common = int(rows.sum())
+    table = [
+        {
+            "kc_model": model,
+            "usable_steps": counts[model],
+            "steps_lost": counts[model] - common if status[model] == COMPARED else float("nan"),
+            "status": status[model],
+        }
+        for model in kc_models
+    ]
+    compared, sparse, empty = (
+        [m for m in kc_models if status[m] == s] for s in (COMPARED, SPARSE, EMPTY)
+    )
+    return Coverage(compared, sparse, empty, rows, int(covered.sum()) - common, from_rows(table))
+
+
+def choose_kc_models(
+    files: list[Steps], wanted: tuple[str, ...], first_only: bool
+) -> list[list[str]]:
+    """Each file's KC models to compare. A name need not be in every file, but must be in one."""
+    if not wanted:
+        firsts = [[steps.choose_kc_model(None)] for steps in files]
+        return firsts if first_only else [steps.kc_models for steps in files]
+    found = [{name: _find(steps, name) for name in wanted} for steps in files]
+    for name in wanted:
+        if not any(models[name] for models in found):
+            files[0].choose_kc_model(name)
+    for steps, models in zip(files, found, strict=True):
+        if not any(models.values()):
+            steps.choose_kc_model(wanted[0])
+    return [list(dict.fromkeys(filter(None, models.values()))) for models in found]
+
+
+def _find(steps: Steps, name: str) -> str | None:
+    try:
+        return steps.choose_kc_model(name)
+    except InputError:
+        return None

@@ -1,0 +1,80 @@
+"""Learning curves as DataShop defines them: a step counts once for each of its KCs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from skillfit.data.arrays import Floats, Ints, changes, stable_order
+from skillfit.data.coded import Coded
+from skillfit.data.columns import Columns, stack
+from skillfit.settings import MODEL_STEMS
+from skillfit.study.estimates import Z_95
+from skillfit.study.sample import Sample
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Points by opportunity. KC k has the rows `bounds[k]` to `bounds[k + 1]` of `by_kc`."""
+
+    overall: Columns
+    by_kc: Columns
+    bounds: Ints
+
+    def table(self, kcs: list[str]) -> Columns:
+        """All points. The overall curve comes first, with a blank KC."""
+        counts = [len(self.overall["opportunity"]), *np.diff(self.bounds)]
+        kc = Coded.of(["", *kcs])[np.arange(len(counts)).repeat(counts)]
+        return {"kc": kc, **stack([self.overall, self.by_kc])}
+
+    def of_kc(self, kc: int) -> Columns:
+        rows = slice(self.bounds[kc], self.bounds[kc + 1])
+        return {name: column[rows] for name, column in self.by_kc.items()}
+
+
+def rate_column(model: str) -> str:
+    return f"{MODEL_STEMS[model]}_error_rate"
+
+
+def learning_curves(sample: Sample, chances: Mapping[str, Floats]) -> Curves:
+    """`chances` has each model's P(correct) for the sample's steps."""
+    design = sample.design
+    student = design.to_entries(design.student)
+    by_kc, kc = _points(sample, chances, student, design.kc)
+    overall, _ = _points(sample, chances, student, np.zeros(len(student), np.int8))
+    return Curves(overall, by_kc, np.searchsorted(kc, np.arange(design.kcs + 1)))
+
+
+def _points(
+    sample: Sample, chances: Mapping[str, Floats], student: Ints, curve: Ints
+) -> tuple[Columns, Ints]:
+    """The points of all curves, and the curve of each point."""
+    design = sample.design
+    order = stable_order(curve, design.practice, student)
+    opens = changes(curve[order], design.practice[order])
+    starts = np.flatnonzero(opens)
+    steps = np.diff(starts, append=len(order))
+
+    def mean(per_step: np.ndarray) -> Floats:
+        return np.add.reduceat(design.to_entries(per_step)[order], starts, dtype=float) / steps
+
+    observed = mean(~sample.correct)
+    low, high = wilson_interval(observed, steps)
+    points = {
+        "opportunity": design.practice[order[starts]].astype(np.int64) + 1,
+        "students": np.add.reduceat(opens | changes(student[order]), starts, dtype=np.int64),
+        "observations": steps,
+        "error_rate": observed,
+        "error_low": low,
+        "error_high": high,
+    }
+    points |= {rate_column(model): 1 - mean(chance) for model, chance in chances.items()}
+    return points, curve[order[starts]]
+
+
+def wilson_interval(share: Floats, count: Ints) -> tuple[Floats, Floats]:
+    """(p + z^2/2n +- z sqrt(p(1-p)/n + z^2/4n^2)) / (1 + z^2/n), at 95%."""
+    pull = Z_95**2 / count
+    margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = ((share + pull / 2 + sign * margin) / (1 + pull) for sign in (-1, 1))
+    return low.clip(0, share), high.clip(share, 1)

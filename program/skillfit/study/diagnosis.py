@@ -1,0 +1,106 @@
+"""What a fit says to a course designer: curve categories, mastery, and whether slips matter."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from skillfit.data.arrays import Floats
+from skillfit.data.columns import Columns, from_rows, to_rows
+from skillfit.settings import Thresholds
+from skillfit.study.curves import Curves
+from skillfit.study.model import Model
+
+GOOD, LOW_AND_FLAT, TOO_LITTLE = "good", "low and flat", "too little data"
+NO_LEARNING, STILL_HIGH = "no learning", "still high"
+# Those that most need a look come first.
+CATEGORIES = (NO_LEARNING, STILL_HIGH, LOW_AND_FLAT, GOOD, TOO_LITTLE)
+SLIP_LEVEL = 0.01
+
+
+def categorise(kcs: list[str], slopes: Floats, curves: Curves, limits: Thresholds) -> Columns:
+    """DataShop's category for each KC, with the reason. `slopes` are AFM's."""
+    enough = curves.by_kc["students"] >= limits.min_students
+    errors = curves.by_kc["error_rate"]
+    rows = []
+    for kc, slope, start, stop in zip(kcs, slopes, curves.bounds, curves.bounds[1:], strict=False):
+        category, reason = _category(errors[start:stop][enough[start:stop]], slope, limits)
+        rows.append({"kc": kc, "category": category, "reason": reason})
+    return from_rows(rows)
+
+
+def _category(errors: Floats, slope: float, limits: Thresholds) -> tuple[str, str]:
+    if len(errors) < limits.min_points:
+        return TOO_LITTLE, (
+            f"{len(errors)} of its opportunities have {limits.min_students} students or more; "
+            f"{limits.min_points} are needed"
+        )
+    if errors.max() < limits.low_error:
+        return (
+            LOW_AND_FLAT,
+            f"the error rate peaks at {errors.max():.1%}, under {limits.low_error:.0%}",
+        )
+    if slope <= limits.min_slope:
+        return NO_LEARNING, f"the AFM slope is {slope:.4f}, not above {limits.min_slope:g}"
+    if errors[-1] >= limits.high_error:
+        return (
+            STILL_HIGH,
+            f"the error rate ends at {errors[-1]:.1%}, not under {limits.high_error:.0%}",
+        )
+    return GOOD, f"the AFM slope is {slope:.3f}, and the error rate ends at {errors[-1]:.1%}"
+
+
+REACHED, SLIPS_TOO_OFTEN = "reached", "out of reach: slips too often"
+
+
+def mastery(kcs: Columns, level: float) -> Columns:
+    """The practice that an average student needs before P(correct) reaches `level` on a KC alone.
+
+    That is the least t with (1 - slip) s(beta + gamma t) >= level.
+    """
+    named = ("intercept", "slope", "slip_probability", "flag")
+    found = [_mastery(level, *row.values()) for row in to_rows({name: kcs[name] for name in named})]
+    return {
+        "opportunities_to_mastery": np.array([count for count, _ in found]),
+        "mastery": [state for _, state in found],
+    }
+
+
+def _mastery(
+    level: float, intercept: float, slope: float, slip: float, flag: str
+) -> tuple[float, str]:
+    ceiling = 1.0 if math.isnan(slip) else 1 - slip
+    if ceiling <= level:
+        return math.nan, SLIPS_TOO_OFTEN
+    gap = math.log(level / (ceiling - level)) - intercept
+    if "intercept_not_identified" in flag or (gap > 0 and "slope_not_identified" in flag):
+        return math.nan, "unknown: not identified"
+    if gap <= 0:
+        return 0.0, REACHED
+    return (
+        (math.ceil(gap / slope), REACHED)
+        if slope > 1e-9
+        else (math.nan, "out of reach: no learning")
+    )
+
+
+@dataclass(frozen=True)
+class SlipTest:
+    """`gain` is AFM+S's log-likelihood minus AFM's."""
+
+    gain: float
+    p_value: float
+
+    @property
+    def matters(self) -> bool:
+        return self.p_value < SLIP_LEVEL
+
+
+def judge_slipping(afm: Model, afm_s: Model) -> SlipTest:
+    """A likelihood-ratio test of no slip.
+
+    No slip lies on the edge of AFM+S, so twice the gain is taken as an even mix of 0 and
+    chi-square(1). The tau_k add little to it, since they are penalised and vanish with the slip.
+    """
+    gain = max(afm_s.stats["log_likelihood"] - afm.stats["log_likelihood"], 0.0)
+    return SlipTest(gain, math.erfc(math.sqrt(gain)) / 2 if gain > 0 else 1.0)

@@ -1,0 +1,131 @@
+"""A fit's parameter tables: estimates, 95% intervals, and flags where an interval would mislead."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skillfit.afm.blocks import cut_blocks
+from skillfit.afm.identification import MOST_LINKED_KCS
+from skillfit.afm.parameters import INTERCEPT, NO_SLIP, SLIP, SLOPE, Parameters, logistic
+from skillfit.afm.solver import count_outcomes
+from skillfit.afm.uncertainty import (
+    MOST_CELLS,
+    MOST_ON_SMALLER_SIDE,
+    Uncertainty,
+    at_outer_limit,
+    estimate_uncertainty,
+)
+from skillfit.data.arrays import Floats, Mask
+from skillfit.data.columns import Columns
+from skillfit.parallel import one_blas_thread
+from skillfit.study.model import Model
+from skillfit.study.sample import Sample
+
+Z_95 = 1.959963984540054
+# Past these standard errors, an interval would span a parameter's whole range.
+_LARGEST_ERRORS = np.array([[5.0], [2.5], [5.0]])
+
+FLAGS = {
+    "always_correct": "every first attempt was correct, so the estimates are limits",
+    "never_correct": "no first attempt was correct, so the estimates are limits",
+    "intercept_at_limit": "the intercept stopped at its limit of 10 or -10",
+    "slope_at_limit": "the slope stopped at its limit of 5",
+    "slope_at_zero": "the slope is held at its lower limit of 0",
+    "intercept_not_identified": "other values of the intercept fit exactly as well",
+    "slope_not_identified": "other values of the slope fit exactly as well",
+    "intercept_undetermined": "the data barely bound the intercept",
+    "slope_undetermined": "the data barely bound the slope",
+    "not_checked": "too many KCs share steps to check whether they can be told apart",
+}
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """`inseparable` lists the sets of KCs that the data cannot tell apart."""
+
+    kcs: Columns
+    students: Columns
+    inseparable: list[list[str]]
+    notes: list[str]
+
+
+def estimate(sample: Sample, model: Model) -> Estimates:
+    data, parameters = cut_blocks(sample.design, sample.correct), model.parameters
+    with one_blas_thread():
+        uncertainty = estimate_uncertainty(data, parameters)
+    steps, correct, *_ = count_outcomes(data)
+    flags, doubtful = _flags(parameters, uncertainty)
+    flags = {"always_correct": correct == steps, "never_correct": correct == 0} | flags
+    errors = np.where(doubtful, np.nan, uncertainty.kcs)
+    intercept, slope = parameters.kc_weights[:SLIP]
+    blank = np.full(len(slope), np.nan)
+    slip_logit = -parameters.slip_logits if parameters.slips else blank
+    kcs = {
+        "kc": model.kcs,
+        "intercept": intercept,
+        "intercept_probability": logistic(intercept),
+        "slope": slope,
+        "slip_probability": np.where(slip_logit <= -NO_SLIP, 0, logistic(slip_logit)),
+        "observations": steps.astype(np.int64),
+        "flag": [
+            "; ".join(flag for flag, raised in zip(flags, row, strict=True) if raised)
+            for row in np.transpose(list(flags.values())).tolist()
+        ],
+        **_interval("intercept", intercept, errors[INTERCEPT]),
+        **_interval("slope", slope, errors[SLOPE], least=0),
+        "slip_low": logistic(slip_logit - Z_95 * errors[SLIP]),
+        "slip_high": logistic(slip_logit + Z_95 * errors[SLIP]),
+        "tau": parameters.kc_weights[SLIP] if parameters.slips else blank,
+        "tau_0": np.full(len(slope), parameters.tau_0) if parameters.slips else blank,
+    }
+    students = {
+        "student": model.students,
+        "intercept": parameters.theta,
+        **_interval("intercept", parameters.theta, uncertainty.students),
+        "observations": np.bincount(sample.design.student),
+    }
+    inseparable = [[model.kcs[kc] for kc in kcs] for kcs in uncertainty.inseparable]
+    return Estimates(kcs, students, inseparable, _notes(model, uncertainty))
+
+
+def _flags(parameters: Parameters, uncertainty: Uncertainty) -> tuple[dict[str, Mask], Mask]:
+    """The flags by name, and (3, KCs) the estimates that get no interval."""
+    at_limit, at_zero = at_outer_limit(parameters)[:SLIP], parameters.kc_weights[SLOPE] <= 0
+    unchecked = uncertainty.unidentified is None
+    unidentified = (
+        at_limit & False if uncertainty.unidentified is None else uncertainty.unidentified
+    )
+    doubtful = uncertainty.kcs > _LARGEST_ERRORS
+    vague = doubtful[:SLIP] & ~unidentified
+    doubtful[:SLIP] |= at_limit | unidentified
+    doubtful[SLOPE] |= at_zero
+    flags = {
+        "intercept_at_limit": at_limit[INTERCEPT],
+        "slope_at_limit": at_limit[SLOPE],
+        "slope_at_zero": at_zero & ~unidentified[SLOPE],
+        "intercept_not_identified": unidentified[INTERCEPT],
+        "slope_not_identified": unidentified[SLOPE],
+        "intercept_undetermined": vague[INTERCEPT],
+        "slope_undetermined": vague[SLOPE],
+        "not_checked": np.full(len(at_zero), unchecked),
+    }
+    return flags, doubtful
+
+
+def _interval(name: str, value: Floats, error: Floats, least: float = -np.inf) -> Columns:
+    return {
+        f"{name}_se": error,
+        f"{name}_low": np.maximum(value - Z_95 * error, least),
+        f"{name}_high": value + Z_95 * error,
+    }
+
+
+def _notes(model: Model, uncertainty: Uncertainty) -> list[str]:
+    if not np.isnan(uncertainty.students).any():
+        return []
+    reason = (
+        f"more than {MOST_LINKED_KCS:,} KCs are linked by shared steps"
+        if uncertainty.unidentified is None
+        else f"students x KC parameters is over {MOST_CELLS:,}, or both are over {MOST_ON_SMALLER_SIDE:,}"
+    )
+    return [f"{model.name} has no standard errors, because {reason}."]

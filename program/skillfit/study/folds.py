@@ -1,0 +1,103 @@
+"""Dealing steps into folds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from skillfit.data.arrays import (
+    Ints,
+    compact,
+    first_of_groups,
+    group_numbers,
+    renumbering,
+    stable_order,
+)
+from skillfit.data.steps import Steps
+from skillfit.settings import CV_TYPES
+from skillfit.study.sample import Sample
+
+
+@dataclass(frozen=True)
+class Split:
+    """One repeat of one kind of cross-validation: a fold, from 0, for each step of the sample."""
+
+    cv_type: str
+    repeat: int
+    fold: Ints
+    folds: int
+
+
+@dataclass(frozen=True)
+class _Units:
+    """What is dealt out whole. Each of `strata` has a number a unit."""
+
+    word: str
+    of_step: Ints
+    strata: Sequence[Ints] = ()
+
+
+def make_splits(
+    steps: Steps, samples: Sequence[Sample], repeats: Mapping[str, int], folds: int, seed: int
+) -> tuple[list[Split], dict[str, str]]:
+    """The splits that all `samples` share, and for each kind that cannot run, the reason.
+
+    Units are numbered by their names, so the folds do not depend on the order of the rows.
+    """
+    sample, splits, skipped = samples[0], [], {}
+    item = None if steps.item is None or not repeats else steps.item[sample.rows]
+    place = _places(sample, item) if repeats.keys() & {"unstratified", "stratified"} else None
+    for cv_type, count in repeats.items():
+        if cv_type == "student":
+            units = _Units("students", sample.design.student)
+        elif cv_type == "item":
+            if item is None:
+                skipped[cv_type] = "the file has no problem, step or item column"
+                continue
+            item = renumbering(item, int(item.max()) + 1)[item]
+            strata = sorted((_kc_of_items(other, item) for other in samples), key=np.max)
+            units = _Units("items", item, strata)
+        else:
+            assert place is not None
+            outcome = np.empty(len(place), np.int8)
+            outcome[place] = sample.correct
+            units = _Units("steps", place, [outcome] if cv_type == "stratified" else [])
+        size = int(units.of_step.max()) + 1
+        if size < folds:
+            skipped[cv_type] = f"{folds} folds need {folds} {units.word}, and there are only {size}"
+            continue
+        for repeat in range(1, count + 1):
+            random = np.random.default_rng([seed, CV_TYPES.index(cv_type), repeat])
+            fold = _deal(size, units.strata, folds, random)[units.of_step]
+            splits.append(Split(cv_type, repeat, fold, folds))
+    return splits, skipped
+
+
+def _deal(size: int, strata: Sequence[Ints], folds: int, random: np.random.Generator) -> Ints:
+    """Shuffle, gather each stratum together, and deal in turn."""
+    order = random.permutation(size)
+    if strata:
+        keys = (compact(random.permutation(int(key.max()) + 1))[key[order]] for key in strata)
+        order = order[stable_order(*keys)]
+    fold = np.empty(size, np.int16)
+    fold[order] = np.resize(np.arange(folds, dtype=np.int16), size)
+    return compact(fold)
+
+
+def _places(sample: Sample, item: Ints | None) -> Ints:
+    """Each step's place when sorted by student, item and practice."""
+    design = sample.design
+    practice = compact(design.to_steps(design.practice.astype(np.int64)))
+    order = stable_order(design.student, *([] if item is None else [item]), practice)
+    place = np.empty(len(order), np.int32)
+    place[order] = np.arange(len(order), dtype=np.int32)
+    return place
+
+
+def _kc_of_items(sample: Sample, item: Ints) -> Ints:
+    """Each item's rarest KC, which has most to lose from a fold. Numbered by their first item."""
+    design = sample.design
+    rarity = compact(np.argsort(np.argsort(np.bincount(design.kc), kind="stable")))
+    rarest = np.full(int(item.max()) + 1, rarity.max())
+    np.minimum.at(rarest, design.to_entries(item), rarity[design.kc])
+    return group_numbers(first_of_groups(rarest)[rarest])

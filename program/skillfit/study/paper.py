@@ -1,0 +1,80 @@
+"""The tests of the AFM+S paper: paired Wilcoxon signed-rank tests of AFM+S against AFM."""
+
+from collections import defaultdict
+
+import numpy as np
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from skillfit.afm.parameters import INTERCEPT, SLOPE, logistic
+from skillfit.data.columns import Columns, from_rows, labelled, stack
+from skillfit.settings import AFM, AFM_S
+from skillfit.study.contest import Entry
+from skillfit.study.scores import pooled_rmse, scores_by_type
+
+DataSet = tuple[str, Entry, Entry]
+"""A name, and the entries of AFM+S and AFM."""
+
+_ALL = "all"
+# Smaller differences are the solver's tolerance, and count as ties.
+_DIGITS = 8
+
+
+def paper_tests(data_sets: list[DataSet]) -> Columns:
+    """Differences are AFM+S minus AFM. V sums the ranks of the positive ones, as R does.
+
+    Holm's adjustment is over all the tests in the table.
+    """
+    differences: dict[tuple[str, str, str], list[float]] = defaultdict(list)
+    for name, afm_s, afm in data_sets:
+        groups = [_ALL, name] if len(data_sets) > 1 else [_ALL]
+        plain = scores_by_type(afm.result, AFM)
+        for cv_type, scores in scores_by_type(afm_s.result, AFM_S).items():
+            pairs = zip(scores, plain[cv_type], strict=True)
+            gaps = [pooled_rmse([one]) - pooled_rmse([other]) for one, other in pairs]
+            for key in (*((group, _ALL) for group in groups), (_ALL, cv_type)):
+                differences["fold RMSE", *key] += gaps
+        one, other = afm_s.fitted.parameters, afm.fitted.parameters
+        for quantity, gap in (
+            ("KC intercept", one.kc_weights[INTERCEPT] - other.kc_weights[INTERCEPT]),
+            ("KC slope", one.kc_weights[SLOPE] - other.kc_weights[SLOPE]),
+            ("student intercept", one.theta - other.theta),
+        ):
+            for group in groups:
+                differences[quantity, group, ""] += gap.tolist()
+    quantities = list(dict.fromkeys(quantity for quantity, _, _ in differences))
+    keys = sorted(differences, key=lambda key: (quantities.index(key[0]), key[1] != _ALL))
+    table = dict(from_rows([_test(*key, np.round(differences[key], _DIGITS)) for key in keys]))
+    return table | {"p_holm": multipletests(table["p_value"], method="holm")[1]}
+
+
+def _test(quantity: str, data_set: str, cv_type: str, gaps: np.ndarray) -> dict[str, object]:
+    untied = gaps[gaps != 0]
+    return {
+        "quantity": quantity,
+        "data_set": data_set,
+        "cv_type": cv_type,
+        "pairs": len(gaps),
+        "afm_s_higher": int((gaps > 0).sum()),
+        "afm_s_lower": int((gaps < 0).sum()),
+        "median_difference": float(np.median(gaps)),
+        "v": float(stats.rankdata(np.abs(untied))[untied > 0].sum()),
+        "p_value": float(stats.wilcoxon(untied, correction=True).pvalue) if len(untied) else 1.0,
+    }
+
+
+def paper_parameters(data_sets: list[DataSet]) -> Columns:
+    """Each KC's estimates under both models, with its slip rate."""
+    tables = []
+    for name, afm_s, afm in data_sets:
+        plain, slipping = afm.fitted.parameters, afm_s.fitted.parameters
+        table = {
+            "kc": afm.fitted.kcs,
+            "afm_intercept": plain.kc_weights[INTERCEPT],
+            "afm_s_intercept": slipping.kc_weights[INTERCEPT],
+            "afm_slope": plain.kc_weights[SLOPE],
+            "afm_s_slope": slipping.kc_weights[SLOPE],
+            "slip_probability": 1 - logistic(slipping.slip_logits),
+        }
+        tables.append(labelled(table, data_set=name))
+    return stack(tables)

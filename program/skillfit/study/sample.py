@@ -1,0 +1,66 @@
+"""The steps that one KC model is fitted to, as arrays."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from skillfit.afm.design import Design
+from skillfit.data import header as names
+from skillfit.data.arrays import Mask
+from skillfit.data.steps import Steps
+from skillfit.errors import InputError
+
+BASELINE = "(no KCs)"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`rows` marks the sample among all steps. Only its own students and KCs are numbered."""
+
+    kc_model: str
+    rows: Mask
+    design: Design
+    correct: Mask
+    students: list[str]
+    kcs: list[str]
+
+    def without_kcs(self) -> "Sample":
+        """The baseline: student intercepts and one common intercept, with no learning."""
+        zeros = np.zeros(len(self.design), np.int8)
+        design = Design(self.design.student, zeros + 1, zeros, zeros, self.design.students, 1)
+        return replace(self, kc_model=BASELINE, design=design, kcs=[BASELINE])
+
+
+def tagged_design(steps: Steps, kc_model: str) -> tuple[Design, Mask]:
+    """The design of all steps that have a KC, and which steps those are."""
+    tags = steps.tags(kc_model)
+    tagged = tags.count > 0
+    sizes = len(steps.student.values), len(tags.kc.values)
+    student, count = steps.student.codes[tagged], tags.count[tagged]
+    return Design(student, count, tags.kc.codes, tags.opportunity - 1, *sizes), tagged
+
+
+def draw_sample(steps: Steps, kc_model: str, rows: Mask | None = None) -> Sample:
+    """The usable steps, or those of them in `rows`."""
+    require_outcomes(steps)
+    rows = steps.usable(kc_model) if rows is None else rows
+    if not rows.any():
+        reasons = ", ".join(f"{n:,} with {why}" for why, n in steps.left_out(kc_model).items())
+        raise InputError(
+            f'{steps.table.name} has no usable step for "{kc_model}" ({reasons}); choose another '
+            "KC model, or export the data again."
+        )
+    design, tagged = tagged_design(steps, kc_model)
+    design, students, kcs = design.where(rows[tagged]).renumbered()
+    return Sample(
+        kc_model,
+        rows,
+        design,
+        (steps.correct == 1)[rows],
+        [steps.student.labels[at] for at in np.flatnonzero(students >= 0)],
+        [steps.tags(kc_model).kc.labels[at] for at in np.flatnonzero(kcs >= 0)],
+    )
+
+
+def require_outcomes(steps: Steps) -> None:
+    steps.header.require(steps.header.outcome_column(), names.FIRST_ATTEMPT, "outcome")
