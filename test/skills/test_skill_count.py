@@ -129,7 +129,7 @@ def test_methods_lead_with_the_recommended_answer():
 @pytest.mark.parametrize(
     ("values", "phrase"),
     [
-        (plain_2pl(40, 20, 1, seed=0), "40 students"),
+        (plain_2pl(20, 20, 1, seed=0), "20 students"),
         (plain_2pl(500, 4, 1, seed=0), "4 items"),
         (plain_2pl(1500, 600, 1, seed=0, missing=0.99), "99% of cells missing"),
         (plain_2pl(2000, 20, 1, seed=0, missing=0.9), "answers a student"),

@@ -11,27 +11,34 @@ from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
 from skillfit.skills.count import SkillCount, chosen_model
 
+_STAGE = "Counting skills"
+
 
 def run(file: Path, out: Path, options: CountOptions) -> Outcome:
-    """Write skill_count.csv, item_skills.csv, report.html and their companions into `out`."""
+    with output_folder(out, [file], "count") as folder:
+        result = fill_folder(file, folder, options)
+    summary = f"{count_summary(result)}\n\nThe results are in {out}; start with report.html."
+    return Outcome(summary, tuple(result.warnings))
+
+
+def fill_folder(file: Path, folder: Path, options: CountOptions) -> SkillCount:
+    """Write skill_count.csv, item_skills.csv, report.html and their companions."""
     model = chosen_model(options.model)
     responses = read_responses(file, options.reading)
-    with output_folder(out, [file], "count") as folder:
-        announce("Counting skills", 0, 3)
-        result = SkillCount.of(responses, model)
-        announce("Counting skills", 1, 3)
-        groups = result.group_items(options.skills)
-        announce("Counting skills", 2, 3)
-        summary = count_summary(result)
-        record = describe_run("count", {responses.name: responses.checksum}, options)
-        write_count_results(
-            folder,
-            result,
-            groups,
-            record,
-            plot_formats=options.plot_formats if options.plots else (),
-            table_formats=options.table_formats,
-        )
-        write_record(folder, record)
-        announce("Counting skills", 3, 3)
-    return Outcome(f"{summary}\nResults are in {out}.", tuple(result.warnings))
+    announce(_STAGE, 0, 3)
+    result = SkillCount.of(responses, model)
+    announce(_STAGE, 1, 3)
+    groups = result.group_items(options.skills)
+    announce(_STAGE, 2, 3)
+    record = describe_run("count", {responses.name: responses.checksum}, options)
+    write_count_results(
+        folder,
+        result,
+        groups,
+        record,
+        plot_formats=options.plot_formats if options.plots else (),
+        table_formats=options.table_formats,
+    )
+    write_record(folder, record | {"warnings": result.warnings})
+    announce(_STAGE, 3, 3)
+    return result

@@ -73,6 +73,7 @@ def write_count_results(
         skills=_skills(groups),
         skill_correlations=_skill_correlations(groups),
         items=groups.items.round(4),
+        recommended=result.skills,
         weak_loading=_WEAK_LOADING,
         kc_model_note=KC_MODEL_NOTE * is_datashop(responses),
         set_aside=set_aside,

@@ -38,7 +38,7 @@ _MOSTLY_MISSING = (0.8, 0.83, 0.86, 0.88, 0.9, 0.92, 0.95, 0.97)
 VARIED = Design(
     students=(100, 20_000),
     items=(5, 2000),
-    skills=(1, 18),
+    skills=(1, 24),
     slope_scale=(0.5, 1.6),
     intercept_mean=(-0.7, 1.5),
     intercept_sd=(0.4, 1.7),
@@ -49,7 +49,7 @@ VARIED = Design(
     missing=(0.0,) * 8 + _SOME_MISSING + _MOSTLY_MISSING,
     unevenness=(0.0, 0.0, 0.3, 0.5, 0.8),
     guessing=(0.0,) * 6 + (0.1, 0.2, 0.25),
-    irregularity=(0.0, 0.3, 0.6),
+    irregularity=(0.0, 0.3, 0.7),
 )
 """Everything that the simulator can make. A user's design starts from this."""
 
@@ -76,10 +76,10 @@ BROAD: Mixture = (
     ),
     (0.07, replace(SHORT, students=(100, 5000), skills=(1, 8), unevenness=(0.0, 0.0, 0.4))),
     (0.04, replace(_CLASSROOM, students=(100, 20_000), items=(5, 15))),
-    (0.2, replace(_CLASSROOM, skills=(1, 8))),
+    (0.175, replace(_CLASSROOM, skills=(1, 8))),
     (0.045, replace(_CLASSROOM, skills=(1, 2))),
     (
-        0.10,
+        0.09,
         replace(
             _CLASSROOM,
             students=(300, 8000),
@@ -91,6 +91,7 @@ BROAD: Mixture = (
     ),
     (0.028, replace(_CLASSROOM, students=(3000, 20_000), skills=(1, 12))),
     (0.04, replace(_CLASSROOM, items=(30, 100))),
+    (0.035, replace(VARIED, students=(30, 120), items=(10, 600), skills=(1, 12))),
     (0.1, replace(VARIED, students=(100, 2500), items=(50, 400))),
     (0.02, replace(VARIED, students=(100, 5000), items=(50, 800), skills=(1, 2))),
     (0.025, replace(VARIED, students=(300, 900), items=(300, 900))),

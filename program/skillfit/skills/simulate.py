@@ -65,8 +65,8 @@ def simulate(design: Design, rng: Generator, *, observed: np.ndarray | None = No
 def _draw_scenario(design: Design, rng: Generator, observed: np.ndarray | None) -> Scenario:
     if observed is None:
         students, items = _size(rng, *design.students), _size(rng, *design.items)
-        # A student keeps four answers on average and an item twenty, or nothing can be learnt.
-        most_missing = max(0.0, 1 - max(4 / items, 20 / students))
+        # A student keeps four answers on average and an item twelve, or nothing can be learnt.
+        most_missing = max(0.0, 1 - max(4 / items, 12 / students))
         mechanism = _one_of(rng, design.mechanisms)
         missing = min(_one_of(rng, design.missing), most_missing)
     else:
@@ -74,8 +74,7 @@ def _draw_scenario(design: Design, rng: Generator, observed: np.ndarray | None) 
         mechanism, missing = "matched", float(1 - observed.mean())
     most = min(design.skills[1], most_skills(items))
     candidates = np.arange(min(design.skills[0], most), most + 1)
-    # Up to 8 skills are equally likely. Larger counts, and under 4 items a skill, are rarer.
-    weight = np.where(candidates > 8, 0.5, 1) * np.where(items < 4 * candidates, 0.4, 1)
+    weight = _prior(candidates, items)
     return Scenario(
         students=students,
         items=items,
@@ -89,6 +88,15 @@ def _draw_scenario(design: Design, rng: Generator, observed: np.ndarray | None) 
         mechanism=mechanism,
         missing=missing,
     )
+
+
+def _prior(skills: np.ndarray, items: int) -> np.ndarray:
+    """Up to 8 skills are equally likely. More are rarer, and so are skills with few items.
+
+    Counts from 16 up share one answer, which must not become the likeliest for thin data.
+    """
+    many = np.where(skills > 8, 0.7 * 0.88 ** (skills - 8), 1) / np.where(skills >= 16, 6, 1)
+    return many * np.select([items < 3 * skills, items < 4 * skills], [0.15, 0.4], 1)
 
 
 def _one_of(rng: Generator, choices: Sequence[Choice]) -> Choice:
@@ -225,14 +233,22 @@ def _diagnostic(
 
 
 def _nuisance(rng: Generator, scenario: Scenario) -> np.ndarray | float:
-    """Logits from what real tests have besides skills: many faint traits, and twin items."""
-    if rng.random() >= 0.6 * scenario.irregularity:
+    """Logits from what real tests have besides skills: minor traits, and twin or triplet items.
+
+    The minor traits fade geometrically, as in Tucker, Koopman and Linn's model of misfit.
+    """
+    if rng.random() >= scenario.irregularity:
         return 0.0
-    faint, twins = 30, rng.integers(0, min(scenario.items // 12, 10) + 1)
-    loadings = np.zeros((faint + twins, scenario.items), dtype=np.float32)
-    loadings[:faint] = rng.normal(0, rng.uniform(0.1, 0.5) / np.sqrt(faint), loadings[:faint].shape)
-    for row in loadings[faint:]:
-        row[rng.choice(scenario.items, 2, replace=False)] = rng.uniform(0.4, 1.2)
+    minor, items = 40, scenario.items
+    twins = int(rng.integers(0, min(items // 6, 40) + 1)) * (rng.random() < 0.6)
+    fading = rng.uniform(0.88, 1) ** np.arange(minor)
+    spread = rng.uniform(0.1, 0.9) * fading / np.linalg.norm(fading)
+    loadings = np.zeros((minor + twins, items), dtype=np.float32)
+    loadings[:minor] = spread[:, None] * rng.standard_normal((minor, items))
+    strongest = rng.uniform(0.6, 2)
+    for row in loadings[minor:]:
+        size = 2 + (items > 40 and rng.random() < 0.3)
+        row[rng.choice(items, size, replace=False)] = rng.uniform(0.3, strongest)
     return rng.standard_normal((scenario.students, len(loadings)), dtype=np.float32) @ loadings
 
 
