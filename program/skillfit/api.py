@@ -1,4 +1,4 @@
-"""The library's functions for AFM and AFM+S. Each takes `read_steps`' result, a path or a DataFrame."""
+"""The library's functions. Each takes the result of `read_steps`, a path or a DataFrame."""
 
 import os
 from collections.abc import Sequence

@@ -19,7 +19,7 @@ from skillfit.report.tables import format_table
 from skillfit.settings import AFM, Thresholds
 from skillfit.study import comparison
 from skillfit.study.curves import Curves, learning_curves
-from skillfit.study.diagnosis import categorise, mastery
+from skillfit.study.diagnosis import categorise, judge_slipping, mastery
 from skillfit.study.estimates import Estimates, estimate
 from skillfit.study.fitting import SampleResult
 from skillfit.study.model import Model, apply_model
@@ -88,6 +88,19 @@ class Fit(_Shown):
         return to_frame(self._estimates.students)
 
     @property
+    def slip_p_value(self) -> float:
+        """Of the likelihood-ratio test of no slip, for a fresh fit of AFM+S."""
+        if self.model == AFM:
+            raise InputError('Testing for slips needs model="afm+s".')
+        return judge_slipping(self._fresh.solutions).p_value
+
+    @property
+    def _fresh(self) -> SampleResult:
+        if isinstance(self._source, Estimates):
+            raise InputError("A saved model holds no steps; fit it again for this.")
+        return self._source
+
+    @property
     def inseparable_kcs(self) -> list[list[str]]:
         """The sets of KCs that the data cannot tell apart."""
         return self._estimates.inseparable
@@ -110,9 +123,7 @@ class Fit(_Shown):
     @cached_property
     def _curves(self) -> tuple[Curves, Floats]:
         """The learning curves, and AFM's slopes."""
-        if isinstance(self._source, Estimates):
-            raise InputError("A saved model holds no steps; fit it again for its learning curves.")
-        sample, afm = self._source.sample, self._source.solutions[AFM]
+        sample, afm = self._fresh.sample, self._fresh.solutions[AFM]
         curves = learning_curves(
             sample, {self.model: predict(sample.design, self._model.parameters)}
         )

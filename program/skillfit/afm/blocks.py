@@ -49,9 +49,6 @@ class Block:
     kc_starts: Ints
     kc_entries: Ints
     pair_starts: Ints
-    pair_student: Ints
-    kc_pair_starts: Ints
-    kc_pairs: Ints
     links: Links | None
 
     def to_entries(self, per_step: np.ndarray) -> np.ndarray:
@@ -62,8 +59,18 @@ class Block:
             return per_entry
         return np.bincount(self.entry_step, per_entry, len(self.student))
 
-    def to_students(self, student: Ints, values: Floats) -> Floats:
-        return np.bincount(student, values, self.students.stop - self.students.start)
+    def to_students(self, per_step: Floats) -> Floats:
+        return np.bincount(self.student, per_step, self.students.stop - self.students.start)
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The pairs of all blocks, end to end. They come in runs that have one KC each."""
+
+    student: Ints
+    run_kc: Ints
+    run_starts: Ints
+    run_lengths: Ints
 
 
 @dataclass(frozen=True)
@@ -71,6 +78,7 @@ class Blocks:
     """All blocks of one data set. `couples` has shape (2, couples), the lower KC first."""
 
     blocks: list[Block]
+    pairs: Pairs
     couples: Ints
     students: int
     kcs: int
@@ -90,7 +98,20 @@ def cut_blocks(design: Design, correct: Mask) -> Blocks:
         blocks.append(_block(part, correct[start:stop], links))
         couples.append(block_couples)
         entry += entries
-    return Blocks(blocks, _number_couples(blocks, couples), design.students, design.kcs)
+    numbered = _number_couples(blocks, couples)
+    return Blocks(blocks, _pairs(blocks), numbered, design.students, design.kcs)
+
+
+def _pairs(blocks: list[Block]) -> Pairs:
+    student = [b.to_entries(b.student)[b.pair_starts] + b.students.start for b in blocks]
+    lengths = np.concatenate(
+        [
+            np.diff(b.pair_starts.searchsorted(b.kc_starts), append=len(b.pair_starts))
+            for b in blocks
+        ]
+    )
+    kcs = np.concatenate([block.kcs for block in blocks])
+    return Pairs(np.concatenate(student), kcs, starts_of(lengths), lengths)
 
 
 def _block(part: Design, correct: Mask, links: Links | None) -> Block:
@@ -101,7 +122,6 @@ def _block(part: Design, correct: Mask, links: Links | None) -> Block:
     kc, entry_student = part.kc[order], student[entry_step]
     kc_starts, kc_entries = runs(kc)
     pair_starts, _ = runs(kc, entry_student)
-    kc_pair_starts, kc_pairs = runs(kc[pair_starts])
     return Block(
         students=students,
         student=entry_student if part.single_kc else student,
@@ -112,9 +132,6 @@ def _block(part: Design, correct: Mask, links: Links | None) -> Block:
         kc_starts=kc_starts,
         kc_entries=kc_entries,
         pair_starts=pair_starts,
-        pair_student=entry_student[pair_starts],
-        kc_pair_starts=kc_pair_starts,
-        kc_pairs=kc_pairs,
         links=links,
     )
 

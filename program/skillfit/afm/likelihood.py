@@ -25,14 +25,14 @@ class Hessian:
     students   (S,)          the student block, which is diagonal
     own        (m, m, K)     a KC with itself
     couples    (m, m, C)     the first KC of a couple with the second
-    pairs      (m, pairs)    a student with a KC, one array a block
+    pairs      (m, pairs)    a student with a KC
     shared     (S,)          a student with tau_0; tau_0 with a KC follows from `own`
     """
 
     students: Floats
     own: Floats
     couples: Floats
-    pairs: list[Floats]
+    pairs: Floats
     shared: Floats
 
     def shared_with_kcs(self) -> Floats:
@@ -63,21 +63,25 @@ def expand(data: Blocks, parameters: Parameters, *, expected: bool = False) -> E
     shared = np.zeros(data.students)
     kc_sums = np.zeros((m * (m + 3) // 2, columns))
     couple_sums = np.zeros((4 * (m - 1), data.couples.shape[1]))
-    pairs, shared_gradient, shared_curvature = [], 0.0, 0.0
+    pairs, pair = np.empty((m, len(data.pairs.student))), 0
+    shared_gradient = shared_curvature = 0.0
     for block in data.blocks:
         steps = _Steps(block, parameters)
         first, second = steps.derivatives(expected)
         value += steps.loss
-        by_student[block.students] += block.to_students(block.student, first[0])
-        students[block.students] += block.to_students(block.student, second[0])
+        by_student[block.students] += block.to_students(first[0])
+        students[block.students] += block.to_students(second[0])
         terms = _entry_terms(block, first, second)
         kc_sums[:, block.kcs] += [np.add.reduceat(term, block.kc_starts) for term in terms]
-        with_student = (terms[m + cell] for cell in _OWN_CELLS[INTERCEPT, :m])
-        pairs.append(np.array([np.add.reduceat(term, block.pair_starts) for term in with_student]))
+        for row, cell in zip(pairs, _OWN_CELLS[INTERCEPT], strict=False):
+            np.add.reduceat(
+                terms[m + cell], block.pair_starts, out=row[pair : pair + len(block.pair_starts)]
+            )
+        pair += len(block.pair_starts)
         if block.links:
             _add_links(couple_sums, block.links, second)
         if parameters.slips:
-            shared[block.students] = block.to_students(block.student, second[1])
+            shared[block.students] = block.to_students(second[1])
             shared_gradient += first[1].sum()
             shared_curvature += second[2].sum()
     gradient, own = kc_sums[:m], kc_sums[m:][_OWN_CELLS[:m, :m]]
@@ -93,13 +97,14 @@ class _Steps:
     """The probabilities and the loss of one block's steps."""
 
     def __init__(self, block: Block, parameters: Parameters) -> None:
-        weights = parameters.weights[:, block.kcs]
+        weights = parameters.weights.take(block.kcs, axis=1)
         logit = weights[SLOPE].repeat(block.kc_entries)
         logit *= block.practice
         logit += weights[INTERCEPT].repeat(block.kc_entries)
         logit = block.to_steps(logit)
         logit += parameters.theta[block.students].take(block.student)
-        self.correct = block.correct
+        self.correct = block.correct.astype(np.float64)
+        self.wrong = 1 - self.correct
         self.odds = self.unknown_odds = odds_against(logit)
         self.slip_odds = None
         if parameters.slips:
@@ -108,7 +113,8 @@ class _Steps:
             # 1 / P - 1 as a sum of positive terms, which keeps its digits when P is near 1.
             self.odds = self.unknown_odds + self.slip_odds * (1 + self.unknown_odds)
         self.probability = 1 / (1 + self.odds)
-        self.loss = -float(np.log(np.where(self.correct, 1, self.odds) * self.probability).sum())
+        # 1 - P = odds * P.
+        self.loss = -float(np.log(self.probability).sum() + self.wrong @ np.log(self.odds))
 
     def derivatives(self, expected: bool) -> tuple[list[Floats], list[Floats]]:
         """Those of the loss: ([a], [aa]) for AFM, and ([a, b], [aa, ab, bb]) for AFM+S."""
@@ -120,7 +126,7 @@ class _Steps:
         # With r = (P - y) / (1 - P): d/da = r (1 - s(a)), and
         # d2/da2 = r (1 + r) (1 - s(a))^2 - r s(a) (1 - s(a)). Likewise for b.
         odds_for = 1 / self.odds
-        r = np.where(self.correct, -1, odds_for)
+        r = self.wrong * odds_for - self.correct
         by_a, by_b = r * unknown, r * slip
         # Over the outcomes, r has mean 0 and r (1 + r) has mean P / (1 - P).
         outer = odds_for if expected else r * (1 + r)

@@ -12,6 +12,7 @@ import numpy as np
 from skillfit.afm.blocks import Blocks
 from skillfit.afm.likelihood import Expansion
 from skillfit.afm.parameters import SLIP, Parameters
+from skillfit.afm.problem import Problem
 from skillfit.data.arrays import Floats, Mask
 
 # How far, in logits, a student or a KC may move on its own gradient in one step.
@@ -31,18 +32,17 @@ class Step:
 
 
 def newton_step(
-    data: Blocks,
+    problem: Problem,
     start: Parameters,
-    limits: tuple[Floats, Floats],
     here: Expansion,
     damping: float,
     accuracy: float,
 ) -> Step | None:
     """None if the system is not positive definite at this damping."""
     weights, gradient = start.weights, here.gradient.weights
-    lower, upper = limits
+    lower, upper = problem.limits
     free = ~(((weights <= lower) & (gradient >= 0)) | ((weights >= upper) & (gradient <= 0)))
-    system = _ReducedSystem(data, here, free, damping)
+    system = _ReducedSystem(problem.data, here, free, damping)
     move = np.zeros_like(weights)
     residual = right = system.right_side()
     for _ in range(_LIMIT_ROUNDS):
@@ -77,6 +77,9 @@ class _ReducedSystem:
         own = here.hessian.own
         self.own = own + self._convexity(free)
         self.own *= 1 + damping * self.identity
+        self.run_cells = (
+            np.arange(0, free.size, free.shape[1])[:, None] + data.pairs.run_kc
+        ).ravel()
         self.shared = here.hessian.shared_with_kcs() if self.slips else None
 
     def _own_within(self, own: Floats, free: Mask) -> Floats:
@@ -96,19 +99,18 @@ class _ReducedSystem:
 
     def _to_students(self, x: Floats) -> Floats:
         """C x."""
-        product = self.hessian.shared * (x[SLIP, -1] if self.slips else 0.0)
-        for block, pairs in zip(self.data.blocks, self.hessian.pairs, strict=True):
-            spread = x.take(block.kcs, axis=1).repeat(block.kc_pairs, axis=1)
-            by_pair = np.einsum("ip,ip->p", spread, pairs)
-            product[block.students] += block.to_students(block.pair_student, by_pair)
-        return product
+        pairs = self.data.pairs
+        by_pair = x.take(pairs.run_kc, axis=1).repeat(pairs.run_lengths, axis=1)
+        by_pair *= self.hessian.pairs
+        product = np.bincount(pairs.student, np.add.reduce(by_pair), self.data.students)
+        return product + self.hessian.shared * x[SLIP, -1] if self.slips else product
 
     def _to_kcs(self, u: Floats) -> Floats:
         """C' u."""
-        product = np.zeros_like(self.gradient.weights)
-        for block, pairs in zip(self.data.blocks, self.hessian.pairs, strict=True):
-            by_pair = pairs * u[block.students].take(block.pair_student)
-            product[:, block.kcs] += np.add.reduceat(by_pair, block.kc_pair_starts, axis=1)
+        pairs, weights = self.data.pairs, self.gradient.weights
+        by_pair = self.hessian.pairs * u.take(pairs.student)
+        by_run = np.add.reduceat(by_pair, pairs.run_starts, axis=1)
+        product = np.bincount(self.run_cells, by_run.ravel(), weights.size).reshape(weights.shape)
         if self.slips:
             product[SLIP, -1] = self.hessian.shared @ u
         return product
@@ -152,8 +154,9 @@ class _ReducedSystem:
             curvature = np.vdot(direction, product)
             if curvature <= 0:
                 return None
-            x += size / curvature * direction
-            residual -= size / curvature * product
+            length = size / curvature
+            x += length * direction
+            residual -= length * product
             preconditioned = np.einsum("ijk,jk->ik", inverse, residual)
             size, last = np.vdot(residual, preconditioned), size
             direction = preconditioned + size / last * direction

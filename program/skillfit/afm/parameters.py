@@ -1,5 +1,6 @@
 """The parameters of AFM and AFM+S, their limits, and the predictions that they give."""
 
+import statistics
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,7 +75,7 @@ class Parameters:
         """
         chosen = self.kc_weights[:, kcs]
         if (kcs < 0).any():
-            typical = np.median(self.kc_weights, axis=1)
+            typical = np.array([statistics.median(row) for row in self.kc_weights.tolist()])
             chance = logistic(self.kc_weights[INTERCEPT]).mean()
             typical[INTERCEPT] = np.log(chance / (1 - chance))
             chosen[:, kcs < 0] = typical[:, None]
@@ -82,12 +83,13 @@ class Parameters:
         return Parameters(np.where(students < 0, 0.0, self.theta[students]), weights)
 
 
-def odds_against(logit: np.ndarray | float) -> Floats:
+def odds_against(logit: Floats) -> Floats:
     """exp(-logit), so that s(logit) = 1 / (1 + odds)."""
-    return np.exp(-np.minimum(np.maximum(logit, -_LOGIT_LIMIT), _LOGIT_LIMIT))
+    odds = np.negative(logit)
+    return np.exp(odds.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT, out=odds), out=odds)
 
 
-def logistic(logit: np.ndarray | float) -> Floats:
+def logistic(logit: Floats) -> Floats:
     return 1 / (1 + odds_against(logit))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skillfit.afm.blocks import Blocks
-from skillfit.afm.likelihood import Expansion, expand, objective
+from skillfit.afm.likelihood import Expansion
 from skillfit.afm.newton import Step, newton_step
 from skillfit.afm.parameters import (
     INTERCEPT,
@@ -15,6 +15,7 @@ from skillfit.afm.parameters import (
     SLOPE_LIMIT,
     Parameters,
 )
+from skillfit.afm.problem import Problem
 from skillfit.data.arrays import Floats
 
 # A fit has converged when a Newton step expects the objective to fall by less than this.
@@ -39,7 +40,8 @@ class Solution:
 
 
 def fit_afm(data: Blocks) -> Solution:
-    return minimise(data, Parameters(np.zeros(data.students), _starting_weights(data)))
+    start = Parameters(np.zeros(data.students), _starting_weights(data))
+    return minimise(Problem(data, start.limits()), start)
 
 
 def fit_afm_s(data: Blocks, afm: Solution) -> Solution:
@@ -48,7 +50,7 @@ def fit_afm_s(data: Blocks, afm: Solution) -> Solution:
     for tau_0, steeper in _SLIP_STARTS:
         start = afm.parameters.with_slip(tau_0)
         start.weights[SLOPE] = np.minimum(start.weights[SLOPE] * steeper, SLOPE_LIMIT)
-        found = minimise(data, start)
+        found = minimise(Problem(data, start.limits()), start)
         if found.objective < best.objective - 10 * TOLERANCE:
             best = found
     return best
@@ -56,7 +58,7 @@ def fit_afm_s(data: Blocks, afm: Solution) -> Solution:
 
 def fit_students(data: Blocks, parameters: Parameters) -> Solution:
     """The best student intercepts beside KC weights that stay as they are."""
-    return minimise(data, parameters, (parameters.weights, parameters.weights))
+    return minimise(Problem(data, (parameters.weights, parameters.weights)), parameters)
 
 
 def count_outcomes(data: Blocks) -> Floats:
@@ -83,21 +85,18 @@ def _starting_weights(data: Blocks) -> Floats:
     return weights
 
 
-def minimise(
-    data: Blocks, parameters: Parameters, limits: tuple[Floats, Floats] | None = None
-) -> Solution:
+def minimise(problem: Problem, parameters: Parameters) -> Solution:
     """Projected Newton with a line search, damped wherever the Hessian is not convex."""
-    limits = limits or parameters.limits()
-    here = expand(data, parameters)
+    here = problem.expand(parameters)
     damping, accuracy = 0.0, 0.1
     for iteration in range(1, _MAX_STEPS + 1):
-        step = newton_step(data, parameters, limits, here, damping, accuracy)
+        step = newton_step(problem, parameters, here, damping, accuracy)
         if step and abs(step.expected_fall) * (1 + damping) < TOLERANCE:
-            value = objective(data, step.end)
+            value = problem.value(step.end)
             if value <= here.value:
                 return Solution(step.end, value, True, iteration)
             return Solution(parameters, here.value, True, iteration)
-        if step and (better := _search_line(data, parameters, limits, here.value, step)):
+        if step and (better := _search_line(problem, parameters, here.value, step)):
             parameters, here = better
             damping = damping / 10 if damping > _LEAST_DAMPING / 100 else 0.0
             # Solve more exactly as the steps shrink, to keep Newton's convergence.
@@ -110,28 +109,26 @@ def minimise(
 
 
 def _search_line(
-    data: Blocks, start: Parameters, limits: tuple[Floats, Floats], value: float, step: Step
+    problem: Problem, start: Parameters, value: float, step: Step
 ) -> tuple[Parameters, Expansion] | None:
     """A point along `step` that is better than `value`, and the expansion there."""
 
     def at(length: float) -> Parameters:
         weights = start.weights + length * (step.end.weights - start.weights)
         theta = start.theta + length * (step.end.theta - start.theta)
-        return Parameters(theta, weights.clip(*limits))
+        return Parameters(theta, weights.clip(*problem.limits))
 
     if step.expected_fall < 0:
         return None
-    there = expand(data, step.end)
+    there = problem.expand(step.end)
     gain = (value - there.value) / step.expected_fall
     if gain < _POOR_GAIN:
         for length in (1 / 2, 1 / 4, 1 / 16):
-            if value - objective(data, at(length)) > _POOR_GAIN * length * step.expected_fall:
-                return at(length), expand(data, at(length))
+            if value - problem.value(at(length)) > _POOR_GAIN * length * step.expected_fall:
+                return at(length), problem.expand(at(length))
         return None
     # On a tail like exp(-x), Newton moves by 1 and gains 1.26 times what it expects: go further.
     length, best = 1, there.value
-    while (
-        gain > _TAIL_GAIN and (further := objective(data, at(2 * length))) < best - TOLERANCE / 10
-    ):
+    while gain > _TAIL_GAIN and (further := problem.value(at(2 * length))) < best - TOLERANCE / 10:
         length, best = 2 * length, further
-    return (step.end, there) if length == 1 else (at(length), expand(data, at(length)))
+    return (step.end, there) if length == 1 else (at(length), problem.expand(at(length)))

@@ -21,8 +21,11 @@ from skillfit.afm.parameters import (
     SLOPE_LIMIT,
     Parameters,
 )
+from skillfit.afm.problem import AveragedProblem
+from skillfit.afm.solver import minimise
 from skillfit.data.arrays import Floats, Mask
 
+_BIAS_ROUNDS = 2
 MOST_CELLS, MOST_ON_SMALLER_SIDE = 40_000_000, 4_000
 
 
@@ -49,6 +52,23 @@ def at_outer_limit(parameters: Parameters) -> Mask:
     return held
 
 
+def remove_bias(data: Blocks, parameters: Parameters) -> Parameters:
+    """The estimates with the students averaged over, rather than fixed at their best values.
+
+    Fixing them draws the slopes towards 0. The bias does not shrink with more students, and in
+    AFM+S it can exceed the standard error, so intervals are centred here instead.
+    """
+    lower, upper = parameters.limits()
+    if parameters.slips and parameters.tau_0 >= NO_SLIP:
+        lower[SLIP, -1] = NO_SLIP
+    for limit in (lower, upper):
+        np.copyto(limit[:, : data.kcs], parameters.kc_weights, where=at_outer_limit(parameters))
+    for _ in range(_BIAS_ROUNDS):
+        spread = expand(data, parameters, expected=True).hessian.students ** -0.5
+        parameters = minimise(AveragedProblem(data, (lower, upper), spread), parameters).parameters
+    return parameters
+
+
 def estimate_uncertainty(data: Blocks, parameters: Parameters) -> Uncertainty:
     if parameters.slips and parameters.tau_0 >= NO_SLIP:
         parameters = Parameters(parameters.theta, parameters.kc_weights[:SLIP])
@@ -70,9 +90,8 @@ def _variances(data: Blocks, information: Hessian, whitening: Whitening) -> tupl
     # tau_0 joins the students, as a last one. In terms of unit variables z:
     # theta = z / sqrt(D) + lean * z_0 and tau_0 = spread * z_0.
     cross = np.zeros((data.kcs, m, data.students + 1))
-    for block, pairs in zip(data.blocks, information.pairs, strict=True):
-        student = block.pair_student + block.students.start
-        cross[block.kcs.repeat(block.kc_pairs), :, student] = pairs.T
+    pairs = data.pairs
+    cross[pairs.run_kc.repeat(pairs.run_lengths), :, pairs.student] = information.pairs.T
     root, spread = information.students**-0.5, 0.0
     if m > SLIP:
         left = information.own[SLIP, SLIP, -1] - information.shared**2 @ root**2

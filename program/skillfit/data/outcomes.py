@@ -61,7 +61,7 @@ def read_outcomes(table: Table, column: Coded, codes: Mapping[str, object]) -> I
     meaning = OutcomeWords(codes)
     outcomes = column.map(meaning, np.int8)
     strange = outcomes == STRANGE
-    one_sided = not ((outcomes == CORRECT).any() and np.isin(outcomes, (INCORRECT, HINT)).any())
+    one_sided = not ((outcomes == CORRECT).any() and (scores(outcomes) == INCORRECT).any())
     if strange.any() and (one_sided or strange.sum() > (outcomes >= 0).sum()):
         words = name_words([label for label in column.labels if meaning(label) == STRANGE])
         table.refuse(

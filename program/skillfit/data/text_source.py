@@ -12,7 +12,7 @@ from skillfit.data.stored import StoredFile
 from skillfit.errors import InputError
 from skillfit.progress import announce
 
-_PIECE = 4 * MIB
+_PIECE = MIB
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "iso-8859-1")
 
 

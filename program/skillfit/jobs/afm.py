@@ -4,7 +4,7 @@ from pathlib import Path
 
 from skillfit.data.options import ReadOptions
 from skillfit.data.steps import load_steps
-from skillfit.jobs.outcome import Outcome
+from skillfit.jobs.outcome import Outcome, with_pointer
 from skillfit.parallel import Workers
 from skillfit.report import afm_results
 from skillfit.report.findings import warnings_of
@@ -24,9 +24,7 @@ def run(
 ) -> Outcome:
     with output_folder(out, [file], "afm") as folder:
         analysis = fill_folder(file, folder, options, presentation, reading, workers)
-    summary = (
-        f"{afm_results.summarise(analysis)}\n\nThe results are in {out}; start with report.html."
-    )
+    summary = with_pointer(afm_results.summarise(analysis), out)
     return Outcome(summary, tuple(warnings_of(analysis)))
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from skillfit.data.options import ReadOptions
 from skillfit.data.steps import load_steps
-from skillfit.jobs.outcome import Outcome
+from skillfit.jobs.outcome import Outcome, with_pointer
 from skillfit.parallel import Workers
 from skillfit.report import compare_results
 from skillfit.report.folder import output_folder
@@ -37,5 +37,4 @@ def run(
             f"{f.name}: {w}" for f in comparison.files for w in compare_results.warnings_of(f)
         ]
         write_record(folder, record | {"warnings": warnings})
-    summary = f"{compare_results.summarise(comparison)}\n\nThe results are in {out}; start with report.html."
-    return Outcome(summary, tuple(warnings))
+    return Outcome(with_pointer(compare_results.summarise(comparison), out), tuple(warnings))

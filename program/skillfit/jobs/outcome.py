@@ -1,6 +1,7 @@
 """What a job tells its front end."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -9,3 +10,7 @@ class Outcome:
 
     summary: str
     warnings: tuple[str, ...] = ()
+
+
+def with_pointer(summary: str, out: Path) -> str:
+    return f"{summary}\n\nThe results are in {out}; start with report.html."

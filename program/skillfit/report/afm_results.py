@@ -93,7 +93,7 @@ def write_report(
     from skillfit.report.page import write_page
 
     order = kcs_by_need(analysis)
-    kc_tables = {name: _for_page(analysis.kc_table(name), order) for name in analysis.models}
+    kc_tables = {name: _kc_overview(analysis.kc_table(name), order) for name in analysis.models}
     raised = {
         f for table in kc_tables.values() for flags in table["flag"] for f in flags.split("; ")
     }
@@ -105,7 +105,7 @@ def write_report(
         findings=findings_of(analysis),
         warnings=warnings_of(analysis),
         overview=fit_overview(analysis),
-        categories=_for_page(analysis.categories, order),
+        categories=_in_order(analysis.categories, order),
         kc_tables=kc_tables,
         flags={flag: meaning for flag, meaning in FLAGS.items() if flag in raised},
         students=analysis.student_parameters,
@@ -114,12 +114,23 @@ def write_report(
     )
 
 
-def _for_page(table: Columns, order: list[int]) -> Columns:
-    """The rows in `order`, with the flag last and without columns that are blank or technical."""
-    hidden = ("tau", "tau_0", "intercept_se", "slope_se")
-    names = sorted((name for name in table if name not in hidden), key=lambda name: name == "flag")
-    return {
-        name: [table[name][row] for row in order]
-        for name in names
-        if not (isinstance(table[name], np.ndarray) and np.isnan(table[name]).all())
-    }
+def _kc_overview(kcs: Columns, order: list[int]) -> Columns:
+    """Narrow enough for a page, with each interval in one cell."""
+    table = {"kc": kcs["kc"]}
+    estimates = {"intercept": "intercept", "slope": "slope", "slip": "slip_probability"}
+    for name, column in estimates.items():
+        if not np.isnan(kcs[column]).all():
+            ends = zip(kcs[f"{name}_low"], kcs[f"{name}_high"], strict=True)
+            intervals = ["" if np.isnan(low) else f"{low:.3f} to {high:.3f}" for low, high in ends]
+            table |= {name: kcs[column], f"{name}_interval": intervals}
+    needed = zip(kcs["opportunities_to_mastery"], kcs["mastery"], strict=True)
+    mastery = [
+        state.split(":")[0] if np.isnan(count) else f"{count:.0f}" for count, state in needed
+    ]
+    return _in_order(
+        table | {"steps": kcs["observations"], "to_mastery": mastery, "flag": kcs["flag"]}, order
+    )
+
+
+def _in_order(table: Columns, order: list[int]) -> Columns:
+    return {name: [column[row] for row in order] for name, column in table.items()}

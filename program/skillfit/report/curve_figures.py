@@ -24,7 +24,10 @@ from skillfit.settings import AFM, AFM_S
 from skillfit.study.analysis import Analysis
 from skillfit.study.curves import rate_column
 
-_LINES = {AFM: {"color": BLUE, "linestyle": "--"}, AFM_S: {"color": ORANGE, "linestyle": "-"}}
+_LINES = {
+    AFM: {"color": BLUE, "linestyle": "--", "zorder": 3},
+    AFM_S: {"color": ORANGE, "linestyle": "-"},
+}
 _MOST_MARKERS = 80
 
 

@@ -1,8 +1,7 @@
 """An analysis in plain sentences, for the report and the terminal."""
 
+import statistics
 from collections.abc import Iterable, Mapping
-
-import numpy as np
 
 from skillfit.data.columns import to_rows
 from skillfit.data.header import listing
@@ -94,11 +93,12 @@ def _slipping(analysis: Analysis) -> list[str]:
     kinds = [kind for model, kind in rmse if model == AFM and (AFM_S, kind) in rmse]
     if kinds:
         better = sum(rmse[AFM_S, kind] < rmse[AFM, kind] - 1e-8 for kind in kinds)
-        evidence += f", and predicts better in {better} of {counted(len(kinds), 'kind')} of cross-validation"
+        tried = counted(len(kinds), "kind")
+        evidence += f", and predicts better in {better} of {tried} of cross-validation"
     if not test.matters:
         return [f"There is no clear sign of slipping: {evidence}."]
     kcs = analysis.kc_table(AFM_S)
-    slip = np.median(kcs["slip_probability"])
+    slip = statistics.median(kcs["slip_probability"])
     lines = [f"Slipping matters here: {evidence}. The median KC slips {slip:.1%} of the time."]
     if stuck := [
         kc for kc, state in zip(kcs["kc"], kcs["mastery"], strict=True) if state == SLIPS_TOO_OFTEN
@@ -120,7 +120,8 @@ def _kcs_to_look_at(analysis: Analysis) -> list[str]:
         if (kcs := by_category.get(category))
     ]
     good, little = (len(by_category.get(category, ())) for category in (GOOD, TOO_LITTLE))
-    rest = f"The learning curve is good for {good:,} of {counted(len(analysis.categories['kc']), 'KC')}"
+    kcs_in_all = counted(len(analysis.categories["kc"]), "KC")
+    rest = f"The learning curve is good for {good:,} of {kcs_in_all}"
     return [
         *lines,
         rest + (f", and there is too little data to judge {little:,}." if little else "."),
@@ -132,7 +133,7 @@ def _slopes(analysis: Analysis) -> list[str]:
     for name, estimates in analysis.estimates.items():
         known = ["slope_not_identified" not in flag for flag in estimates.kcs["flag"]]
         if any(known):
-            medians.append(f"{np.median(estimates.kcs['slope'][known]):.3f} ({name})")
+            medians.append(f"{statistics.median(estimates.kcs['slope'][known]):.3f} ({name})")
     return (
         [f"The median slope is {' and '.join(medians)} logits an opportunity."] if medians else []
     )
@@ -141,7 +142,7 @@ def _slopes(analysis: Analysis) -> list[str]:
 def _doubts(analysis: Analysis) -> list[str]:
     first = next(iter(analysis.estimates.values()))
     lines = [
-        f"The data cannot tell these KCs apart, so their own estimates are arbitrary: {listing(kcs)}."
+        f"The data cannot tell these KCs apart, so their estimates are arbitrary: {listing(kcs)}."
         for kcs in first.inseparable[:_NAMES_SHOWN]
     ]
     if len(first.inseparable) > _NAMES_SHOWN:

@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 
 from skillfit.data.columns import Columns, values_of
-from skillfit.report.tables import is_numeric, show
+from skillfit.report.tables import is_numeric, show, title_of
 from skillfit.version import VERSION
 
 _MOST_ROWS = 2_000
@@ -30,7 +30,7 @@ def _environment() -> jinja2.Environment:
 def _laid_out(table: Columns) -> dict[str, Any]:
     lists = [values_of(table[name]) for name in table]
     return {
-        "titles": [name.replace("_", " ") for name in table],
+        "titles": [title_of(name) for name in table],
         "numeric": [is_numeric(values) for values in lists],
         "rows": list(zip(*(map(show, values[:_MOST_ROWS]) for values in lists), strict=True)),
         "hidden": max(len(lists[0]) - _MOST_ROWS, 0),

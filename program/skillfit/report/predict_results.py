@@ -30,7 +30,8 @@ def write_predictions(folder: Path, model: str, applied: Application) -> list[st
     write_predicted_steps(folder / "student_step.txt", steps, applied.kc_model, chances)
     unseen = applied.unseen_kcs
     lines = [
-        f'{model} of "{applied.kc_model}" predicts {applied.tagged.sum():,} of {counted(len(steps), "step")}.',
+        f'{model} of "{applied.kc_model}" predicts {applied.tagged.sum():,} of '
+        f"{counted(len(steps), 'step')}.",
         *describe_reading(steps, applied.kc_model),
         f"Unseen students, who are predicted as average: {applied.unseen_students:,}.",
         f"Unseen KCs, which take typical values: {len(unseen):,}"

@@ -19,6 +19,7 @@ TABLE_FORMATS = {"markdown": (".md", "github"), "latex": (".tex", "latex_booktab
 # What a spreadsheet would run as a formula. A plain number is none, whatever its sign. Text that
 # already has apostrophes before such a start gains one more, so that no two names become equal.
 _FORMULA = r"^('*\s*[=+\-@]|'*[\t\r])"
+_CAPITALS = {word.lower(): word for word in ("AFM", "AIC", "BIC", "CV", "KC", "KCs", "RMSE", "SE")}
 _NUMBER = r"^[-+]?[0-9]+(\.[0-9]+)?$"
 
 
@@ -88,6 +89,12 @@ def show(value: Any) -> str:
     return str(value)
 
 
+def title_of(column: str) -> str:
+    """A column's name as a heading: "item_rmse" gives "item RMSE"."""
+    words = re.sub(r"afm_s(?=_|$)", "AFM+S", column).split("_")
+    return " ".join(_CAPITALS.get(word, word) for word in words)
+
+
 def is_numeric(values: Sequence[Any]) -> bool:
     return not any(isinstance(value, str | bool) for value in values)
 
@@ -97,7 +104,7 @@ def plain_table(table: Columns) -> str:
     columns = []
     for name in table:
         values = values_of(table[name])
-        cells = [name.replace("_", " "), *map(show, values)]
+        cells = [title_of(name), *map(show, values)]
         pad = str.rjust if is_numeric(values) else str.ljust
         columns.append([pad(cell, max(map(len, cells))) for cell in cells])
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
@@ -118,7 +125,7 @@ def format_table(table: Columns, style: str) -> str:
     rows = [[text(value) for value in row] for row in zip(*lists, strict=True)]
     return tabulate(
         rows,
-        [text(name.replace("_", " ")) for name in table],
+        [text(title_of(name)) for name in table],
         TABLE_FORMATS[style][1],
         disable_numparse=True,
         preserve_whitespace=True,

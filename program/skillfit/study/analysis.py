@@ -71,8 +71,7 @@ def analyse(steps: Steps, options: AfmOptions, workers: Workers) -> Analysis:
         steps, options.kc_model, options.model, options.validation, workers, True
     )
     sample = result.sample
-    fitted = {name: describe_fit(sample, name, found) for name, found in result.solutions.items()}
-    models = {name: fitted[name] for name in result.models}
+    models = {name: describe_fit(sample, name, result.solutions[name]) for name in result.models}
     estimates = {n: estimate(sample, models[n]) for n in tracked(models, "Intervals", len(models))}
     chances = {name: apply_model(model, steps).chances() for name, model in models.items()}
     curves = learning_curves(
@@ -90,7 +89,7 @@ def analyse(steps: Steps, options: AfmOptions, workers: Workers) -> Analysis:
         skipped=skipped,
         curves=curves,
         categories=categorise(
-            sample.kcs, fitted[AFM].parameters.weights[SLOPE], curves, options.thresholds
+            sample.kcs, result.solutions[AFM].parameters.weights[SLOPE], curves, options.thresholds
         ),
-        slipping=judge_slipping(fitted[AFM], fitted[AFM_S]) if AFM_S in fitted else None,
+        slipping=judge_slipping(result.solutions) if AFM_S in models else None,
     )

@@ -6,7 +6,7 @@ from functools import cached_property
 from skillfit.data.columns import Columns, from_rows, labelled, stack
 from skillfit.data.steps import Steps
 from skillfit.parallel import Workers
-from skillfit.settings import CompareOptions
+from skillfit.settings import AFM_S, CompareOptions
 from skillfit.study.contest import Contest, Entry, hold_contest
 from skillfit.study.coverage import Coverage, choose_kc_models, find_common_steps
 from skillfit.study.diagnosis import judge_slipping
@@ -24,7 +24,7 @@ _PAIR = ("kc_model", "model", "versus_kc_model", "versus_model", "cv_type")
 
 @dataclass(frozen=True, eq=False)
 class FileComparison:
-    """`aside` has a contest for each sparse KC model: against the winner, on the steps they share."""
+    """`aside` has a contest for each sparse KC model: with the winner, on their shared steps."""
 
     name: str
     steps: Steps
@@ -62,9 +62,9 @@ class FileComparison:
     def slipping(self) -> Columns:
         names = ("kc_model", "log_likelihood_gain", "p_value", "matters")
         rows = []
-        for afm_s, afm in self.contest.pairs_of_models():
-            test = judge_slipping(afm.fitted, afm_s.fitted)
-            row = afm.fitted.kc_model, test.gain, test.p_value, test.matters
+        for result in (r for r in self.contest.results if AFM_S in r.models):
+            test = judge_slipping(result.solutions)
+            row = result.sample.kc_model, test.gain, test.p_value, test.matters
             rows.append(dict(zip(names, row, strict=True)))
         return from_rows(rows, names)
 

@@ -17,7 +17,7 @@ COMPARED, SPARSE, EMPTY = (
 
 @dataclass(frozen=True)
 class Coverage:
-    """`rows` are the steps that all `compared` KC models cover. `lost` others are covered by some."""
+    """All `compared` KC models cover the steps in `rows`. Only some cover `lost` others."""
 
     compared: list[str]
     sparse: list[str]

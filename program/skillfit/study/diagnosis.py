@@ -1,15 +1,16 @@
 """What a fit says to a course designer: curve categories, mastery, and whether slips matter."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from skillfit.afm.solver import Solution
 from skillfit.data.arrays import Floats
 from skillfit.data.columns import Columns, from_rows, to_rows
-from skillfit.settings import Thresholds
+from skillfit.settings import AFM, AFM_S, Thresholds
 from skillfit.study.curves import Curves
-from skillfit.study.model import Model
 
 GOOD, LOW_AND_FLAT, TOO_LITTLE = "good", "low and flat", "too little data"
 NO_LEARNING, STILL_HIGH = "no learning", "still high"
@@ -96,11 +97,11 @@ class SlipTest:
         return self.p_value < SLIP_LEVEL
 
 
-def judge_slipping(afm: Model, afm_s: Model) -> SlipTest:
+def judge_slipping(solutions: Mapping[str, Solution]) -> SlipTest:
     """A likelihood-ratio test of no slip.
 
     No slip lies on the edge of AFM+S, so twice the gain is taken as an even mix of 0 and
     chi-square(1). The tau_k add little to it, since they are penalised and vanish with the slip.
     """
-    gain = max(afm_s.stats["log_likelihood"] - afm.stats["log_likelihood"], 0.0)
+    gain = max(solutions[AFM].objective - solutions[AFM_S].objective, 0.0)
     return SlipTest(gain, math.erfc(math.sqrt(gain)) / 2 if gain > 0 else 1.0)

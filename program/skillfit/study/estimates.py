@@ -6,7 +6,15 @@ import numpy as np
 
 from skillfit.afm.blocks import cut_blocks
 from skillfit.afm.identification import MOST_LINKED_KCS
-from skillfit.afm.parameters import INTERCEPT, NO_SLIP, SLIP, SLOPE, Parameters, logistic
+from skillfit.afm.parameters import (
+    INTERCEPT,
+    NO_SLIP,
+    SLIP,
+    SLOPE,
+    SLOPE_LIMIT,
+    Parameters,
+    logistic,
+)
 from skillfit.afm.solver import count_outcomes
 from skillfit.afm.uncertainty import (
     MOST_CELLS,
@@ -14,6 +22,7 @@ from skillfit.afm.uncertainty import (
     Uncertainty,
     at_outer_limit,
     estimate_uncertainty,
+    remove_bias,
 )
 from skillfit.data.arrays import Floats, Mask
 from skillfit.data.columns import Columns
@@ -24,6 +33,7 @@ from skillfit.study.sample import Sample
 Z_95 = 1.959963984540054
 # Past these standard errors, an interval would span a parameter's whole range.
 _LARGEST_ERRORS = np.array([[5.0], [2.5], [5.0]])
+_SLOPE_OFFSET = 0.1
 
 FLAGS = {
     "always_correct": "every first attempt was correct, so the estimates are limits",
@@ -52,14 +62,16 @@ class Estimates:
 def estimate(sample: Sample, model: Model) -> Estimates:
     data, parameters = cut_blocks(sample.design, sample.correct), model.parameters
     with one_blas_thread():
-        uncertainty = estimate_uncertainty(data, parameters)
+        centre = remove_bias(data, parameters)
+        uncertainty = estimate_uncertainty(data, centre)
     steps, correct, *_ = count_outcomes(data)
-    flags, doubtful = _flags(parameters, uncertainty)
+    flags, doubtful = _flags(parameters, centre, uncertainty)
     flags = {"always_correct": correct == steps, "never_correct": correct == 0} | flags
     errors = np.where(doubtful, np.nan, uncertainty.kcs)
     intercept, slope = parameters.kc_weights[:SLIP]
     blank = np.full(len(slope), np.nan)
-    slip_logit = -parameters.slip_logits if parameters.slips else blank
+    slip_logit, slip_centre = (-p.slip_logits if p.slips else blank for p in (parameters, centre))
+    slip_low, slip_high = _interval(slip_logit, slip_centre, errors[SLIP])
     kcs = {
         "kc": model.kcs,
         "intercept": intercept,
@@ -71,24 +83,26 @@ def estimate(sample: Sample, model: Model) -> Estimates:
             "; ".join(flag for flag, raised in zip(flags, row, strict=True) if raised)
             for row in np.transpose(list(flags.values())).tolist()
         ],
-        **_interval("intercept", intercept, errors[INTERCEPT]),
-        **_interval("slope", slope, errors[SLOPE], least=0),
-        "slip_low": logistic(slip_logit - Z_95 * errors[SLIP]),
-        "slip_high": logistic(slip_logit + Z_95 * errors[SLIP]),
+        **_columns("intercept", intercept, centre.kc_weights[INTERCEPT], errors[INTERCEPT]),
+        **_columns("slope", slope, centre.kc_weights[SLOPE], errors[SLOPE]),
+        "slip_low": logistic(slip_low),
+        "slip_high": logistic(slip_high),
         "tau": parameters.kc_weights[SLIP] if parameters.slips else blank,
         "tau_0": np.full(len(slope), parameters.tau_0) if parameters.slips else blank,
     }
     students = {
         "student": model.students,
         "intercept": parameters.theta,
-        **_interval("intercept", parameters.theta, uncertainty.students),
+        **_columns("intercept", parameters.theta, centre.theta, uncertainty.students),
         "observations": np.bincount(sample.design.student),
     }
     inseparable = [[model.kcs[kc] for kc in kcs] for kcs in uncertainty.inseparable]
     return Estimates(kcs, students, inseparable, _notes(model, uncertainty))
 
 
-def _flags(parameters: Parameters, uncertainty: Uncertainty) -> tuple[dict[str, Mask], Mask]:
+def _flags(
+    parameters: Parameters, centre: Parameters, uncertainty: Uncertainty
+) -> tuple[dict[str, Mask], Mask]:
     """The flags by name, and (3, KCs) the estimates that get no interval."""
     at_limit, at_zero = at_outer_limit(parameters)[:SLIP], parameters.kc_weights[SLOPE] <= 0
     unchecked = uncertainty.unidentified is None
@@ -96,7 +110,8 @@ def _flags(parameters: Parameters, uncertainty: Uncertainty) -> tuple[dict[str, 
         at_limit & False if uncertainty.unidentified is None else uncertainty.unidentified
     )
     doubtful = uncertainty.kcs > _LARGEST_ERRORS
-    vague = doubtful[:SLIP] & ~unidentified
+    doubtful[:SLIP] |= at_outer_limit(centre)[:SLIP]
+    vague = doubtful[:SLIP] & ~unidentified & ~at_limit
     doubtful[:SLIP] |= at_limit | unidentified
     doubtful[SLOPE] |= at_zero
     flags = {
@@ -112,12 +127,20 @@ def _flags(parameters: Parameters, uncertainty: Uncertainty) -> tuple[dict[str, 
     return flags, doubtful
 
 
-def _interval(name: str, value: Floats, error: Floats, least: float = -np.inf) -> Columns:
-    return {
-        f"{name}_se": error,
-        f"{name}_low": np.maximum(value - Z_95 * error, least),
-        f"{name}_high": value + Z_95 * error,
-    }
+def _interval(value: Floats, centre: Floats, error: Floats) -> tuple[Floats, Floats]:
+    """Around the estimate without its bias, but never leaving out the estimate itself."""
+    return np.minimum(centre - Z_95 * error, value), np.maximum(centre + Z_95 * error, value)
+
+
+def _columns(name: str, value: Floats, centre: Floats, error: Floats) -> Columns:
+    if name == "slope":
+        # Steeper slopes have larger errors, so the interval is even in log(slope + offset).
+        shifted = centre + _SLOPE_OFFSET
+        ends = _interval(np.log(value + _SLOPE_OFFSET), np.log(shifted), error / shifted)
+        low, high = ((np.exp(end) - _SLOPE_OFFSET).clip(0, SLOPE_LIMIT) for end in ends)
+    else:
+        low, high = _interval(value, centre, error)
+    return {f"{name}_se": error, f"{name}_low": low, f"{name}_high": high}
 
 
 def _notes(model: Model, uncertainty: Uncertainty) -> list[str]:
@@ -126,6 +149,7 @@ def _notes(model: Model, uncertainty: Uncertainty) -> list[str]:
     reason = (
         f"more than {MOST_LINKED_KCS:,} KCs are linked by shared steps"
         if uncertainty.unidentified is None
-        else f"students x KC parameters is over {MOST_CELLS:,}, or both are over {MOST_ON_SMALLER_SIDE:,}"
+        else f"students x KC parameters is over {MOST_CELLS:,}, "
+        f"or both are over {MOST_ON_SMALLER_SIDE:,}"
     )
     return [f"{model.name} has no standard errors, because {reason}."]
