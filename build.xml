@@ -1,0 +1,118 @@
+<project name="skillfit" default="dist" basedir=".">
+  <description>
+    Builds a LearnSphere/Tigris component. The folder must stand beside CommonLibraries and CommonSchemas.
+  </description>
+
+  <!-- A packaged folder says which component it is. The repository root is the AFM component. -->
+  <property file="build.properties" />
+  <property file="component.properties" />
+  <property name="component.id" value="AnalysisSkillfitAfm" />
+  <property name="component.main" value="AfmMain" />
+
+  <property name="lib" location="../CommonLibraries" />
+  <property name="classes" location="build/classes" />
+  <property name="jar" location="dist/${component.id}-1.0.jar" />
+  <property name="component.xml" location="test/components/${component.id}.xml" />
+  <property name="workflow.dir" location="build/workflow" />
+  <property name="package.dir" location="dist/components" />
+  <property name="install.dir" value="/datashop/workflow_components" />
+
+  <path id="platform">
+    <fileset dir="${lib}" includes="*.jar" erroronmissingdir="false" />
+  </path>
+
+  <target name="compile">
+    <available file="${lib}/datashop.jar" property="platform.found" />
+    <fail unless="platform.found"
+        message="${lib}/datashop.jar is missing. Put this folder beside the platform's CommonLibraries." />
+    <mkdir dir="${classes}" />
+    <javac srcdir="source" destdir="${classes}" classpathref="platform" encoding="UTF-8" debug="true"
+        includeantruntime="false" />
+  </target>
+
+  <target name="dist" depends="compile" description="Build the component's jar.">
+    <mkdir dir="dist" />
+    <manifestclasspath property="manifest.classpath" jarfile="${jar}">
+      <classpath refid="platform" />
+    </manifestclasspath>
+    <jar destfile="${jar}" basedir="${classes}">
+      <manifest>
+        <attribute name="Main-Class" value="skillfit.tigris.${component.main}" />
+        <attribute name="Class-Path" value="${manifest.classpath}" />
+      </manifest>
+    </jar>
+  </target>
+
+  <target name="runComponent" depends="dist" description="Run the component on its test XML.">
+    <!-- The platform cannot make this folder on a machine that has no group named datashop. -->
+    <xmlproperty file="${component.xml}" prefix="xml" />
+    <mkdir dir="${workflow.dir}/${xml.component.component_id}/output" />
+    <java jar="${jar}" fork="true" dir="${basedir}" outputproperty="printed" logError="true">
+      <jvmarg value="-Dfile.encoding=UTF-8" />
+      <arg value="-componentXmlFile" /><arg value="${component.xml}" />
+      <arg value="-workflowDir" /><arg value="${workflow.dir}/" />
+      <arg value="-schemaFile" /><arg value="${basedir}/schemas/${component.id}_v1_0.xsd" />
+      <arg value="-toolDir" /><arg value="${basedir}/" />
+    </java>
+    <echo message="${printed}" />
+    <!-- The jar exits with 0 whatever happens. -->
+    <fail message="The component failed; see its errors above.">
+      <condition><not><contains string="${printed}" substring="&lt;errors /&gt;" /></not></condition>
+    </fail>
+  </target>
+
+  <target name="clean" description="Remove what the other targets made.">
+    <delete dir="build" />
+    <delete dir="dist" />
+    <delete file="WorkflowComponent.log" />
+  </target>
+
+  <macrodef name="component-folder">
+    <attribute name="id" />
+    <attribute name="name" />
+    <attribute name="main" />
+    <attribute name="info" />
+    <attribute name="data" />
+    <attribute name="summary" />
+    <sequential>
+      <copy todir="${package.dir}/@{id}" overwrite="true">
+        <fileset dir="." excludes="**/__pycache__/**">
+          <include name="build.xml" />
+          <include name="build.properties.sample" />
+          <include name="log4j.properties" />
+          <include name="LICENSE*" />
+          <include name="program/run_component.py" />
+          <include name="program/skillfit/**" />
+          <include name="schemas/@{id}_v1_0.xsd" />
+          <include name="source/**/SkillfitComponent.java" />
+          <include name="source/**/@{main}.java" />
+          <include name="test/components/@{id}.xml" />
+          <include name="test/test_data/@{data}" />
+        </fileset>
+      </copy>
+      <copy file="@{info}" tofile="${package.dir}/@{id}/info.xml" overwrite="true" />
+      <copy file="docs/tigris.md" tofile="${package.dir}/@{id}/README.md" overwrite="true" />
+      <copy file="components/register.sql" todir="${package.dir}/@{id}" overwrite="true">
+        <filterset>
+          <filter token="ID" value="@{id}" />
+          <filter token="NAME" value="@{name}" />
+          <filter token="FOLDER" value="${install.dir}/@{id}" />
+          <filter token="SUMMARY" value="@{summary}" />
+        </filterset>
+      </copy>
+      <echo file="${package.dir}/@{id}/component.properties"
+          message="component.id=@{id}${line.separator}component.main=@{main}${line.separator}" />
+    </sequential>
+  </macrodef>
+
+  <target name="package" description="Write both components as self-contained folders.">
+    <available file="components/register.sql" property="in.repository" />
+    <fail unless="in.repository" message="This folder is packaged already; run ant package in skillfit's repository." />
+    <component-folder id="AnalysisSkillfitAfm" name="Skillfit_AFM" main="AfmMain"
+        info="info.xml" data="simulated_steps.txt"
+        summary="Fits and cross-validates AFM and AFM+S, and draws learning curves." />
+    <component-folder id="AnalysisSkillfitSkillCount" name="Skillfit_Skill_Count" main="SkillCountMain"
+        info="components/skill_count/info.xml" data="component_responses.csv"
+        summary="Estimates how many skills a test measures, and groups its items." />
+  </target>
+</project>

@@ -1,0 +1,35 @@
+<info>
+  <author>The skillfit project</author>
+  <abstract>Estimates how many latent skills a test measures, and groups its items by skill.</abstract>
+  <details>
+    <p>The recommended count comes from a model trained on simulated tests. The report gives its
+      probabilities, the answers of the classical rules, and a caution when the data are unlike
+      those that the model was trained on.</p>
+  </details>
+  <inputs>
+    A matrix with a row for each student and a column for each item (1 correct, 0 incorrect, blank
+    missing), a table with a row for each answer, or a DataShop student-step or transaction export,
+    where a student's first attempt at an item counts. Text, zip, gzip, xlsx and Parquet all work.
+  </inputs>
+  <outputs>
+    <ol>
+      <li>The number of skills by each method, with the recommended one first.</li>
+      <li>Each item's skill and loadings.</li>
+      <li>The report.</li>
+      <li>For a DataShop export: the student-step file, with the grouping as the KC model Skillfit.
+        It was learnt from these students, so a fit to the same students flatters it.</li>
+    </ol>
+  </outputs>
+  <options>
+    <ul>
+      <li><b>Skills</b>: the number of groups to put the items in. 0 takes the recommended number.</li>
+      <li><b>Plots</b>: draw figures in the report.</li>
+      <li><b>Student column</b>, <b>Item column</b>, <b>Outcome column</b>, <b>Order column</b>: for
+        a table whose columns are not recognised.</li>
+      <li><b>Correct code</b>, <b>Incorrect code</b>, <b>Missing code</b>: what the cells mean, if
+        not 1, 0 and blank. Separate several values by commas.</li>
+      <li><b>Encoding</b>, <b>Date order</b>, <b>Part</b> (a zip member or a sheet): only if an
+        error asks for one.</li>
+    </ul>
+  </options>
+</info>

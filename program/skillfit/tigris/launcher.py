@@ -1,0 +1,84 @@
+"""One run of a component: Tigris's arguments in; results, or one sentence on stderr, out."""
+
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+from skillfit.errors import InputError, SkillfitError
+from skillfit.progress import announce, listening
+from skillfit.tigris.channels import WorkflowLog, divert_output, one_line
+from skillfit.tigris.jobs import JOBS
+from skillfit.tigris.options import OFFERED, in_tigris_words
+
+# Tigris ignores the exit code, so the wrapper takes this file as the sign of success.
+FINISHED = "skillfit.finished"
+_PIP_NAMES = {"PIL": "pillow", "python_calamine": "python-calamine", "dateutil": "python-dateutil"}
+
+
+def main(arguments: Sequence[str]) -> int:
+    flags, files = parse_arguments(arguments)
+    out = Path(flags.get("workingDir", "."))
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        (out / FINISHED).unlink(missing_ok=True)
+        log = WorkflowLog(out / "skillfit.wfl")
+        errors = divert_output(out / "skillfit.log")
+    except OSError as error:
+        print(one_line(f"Cannot write to {out}: {error.strerror}."), file=sys.stderr)
+        return 1
+    # Being terminated then unwinds like Ctrl-C, which removes half-written files.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with listening(log.progress):
+            _run(flags, files, out, log)
+        (out / FINISHED).touch()
+    except (Exception, KeyboardInterrupt) as error:
+        os.write(errors, f"{one_line(explain(error))}\n".encode())
+        if not isinstance(error, SkillfitError):
+            log.write(traceback.format_exc())
+        return 1
+    return 0
+
+
+def parse_arguments(arguments: Sequence[str]) -> tuple[dict[str, str], list[Path]]:
+    """The value of each flag, and the input files. argparse would take -1e-3 for a flag."""
+    flags, files, rest = {}, [], iter(arguments)
+    for flag in rest:
+        flags[flag.removeprefix("-")] = next(rest, "")
+        if flag == "-fileIndex":
+            files.append(Path(next(rest, "")))
+    return flags, files
+
+
+def _run(flags: dict[str, str], files: list[Path], out: Path, log: WorkflowLog) -> None:
+    job = flags.get("job", "")
+    if job not in JOBS:
+        raise InputError(f"The launcher needs -job {' or -job '.join(JOBS)}.")
+    if len(files) != 1:
+        raise InputError(f"The component got {len(files) or 'no'} input files; connect one to it.")
+    # The wrapper percent-encodes the options, so that they survive any locale.
+    given = {name: unquote(flags[name]) for name in OFFERED[job] if flags.get(name)}
+    announce("Reading the input")
+    for warning in JOBS[job](files[0], out, given):
+        log.warn(in_tigris_words(warning))
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, SkillfitError):
+        return in_tigris_words(str(error))
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        module = error.name.partition(".")[0]
+        package = _PIP_NAMES.get(module, module)
+        return (
+            f"The Python package {package} is missing; the operator can install it with: "
+            f"{sys.executable} -m pip install {package}"
+        )
+    if isinstance(error, MemoryError):
+        return "The server ran out of memory; try a sample of the data."
+    if isinstance(error, KeyboardInterrupt):
+        return "The run was stopped before it finished."
+    return f"skillfit failed unexpectedly ({type(error).__name__}); the log has the details."

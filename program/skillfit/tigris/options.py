@@ -1,0 +1,119 @@
+"""From a component's options, which are text, to the jobs' settings, which hold the defaults."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
+
+from skillfit.data.options import CODE_MEANINGS, COLUMN_ROLES, ReadOptions
+from skillfit.errors import InputError
+from skillfit.jobs.count_options import CountOptions
+from skillfit.settings import AfmOptions, CompareOptions, Presentation, Thresholds, Validation
+
+Given = Mapping[str, str]
+Settings = TypeVar("Settings")
+
+_READING = (
+    *(f"{role}_column" for role in COLUMN_ROLES),
+    *(f"{meaning}_code" for meaning in CODE_MEANINGS),
+    *("encoding", "date_order", "part"),
+)
+# `ft` lets a workflow keep AnalysisPyAfm's options. A file's kind is told from its content.
+OFFERED = {
+    "afm": (
+        *("kc_model", "kc_model_name", "model", "ft", "compare_kc_models", "min_coverage"),
+        *("plots", "curves", *_READING),
+        *(field.name for field in fields(Validation) + fields(Thresholds)),
+    ),
+    "count": ("skills", "plots", *(name for name in _READING if name != "kc_column")),
+}
+# The schema's default, which picks the drop-down's entries and names no KC model.
+_KC_COLUMNS = r"\s*KC\s*\((.*)\)\s*"
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
+
+
+@dataclass(frozen=True)
+class AfmSettings:
+    """`comparison` is None unless the file's KC models are to be compared too."""
+
+    options: AfmOptions
+    presentation: Presentation
+    reading: ReadOptions
+    comparison: CompareOptions | None
+
+
+def afm_settings(given: Given) -> AfmSettings:
+    # The drop-down cannot be left blank, so what the user typed goes before it.
+    listed = given.get("kc_model", _KC_COLUMNS)
+    unused = listed == _KC_COLUMNS or "kc_column" in given
+    validation = _gather(Validation, given)
+    options = _gather(
+        AfmOptions,
+        given,
+        kc_model=given.get("kc_model_name", None if unused else listed),
+        validation=validation,
+        thresholds=_gather(Thresholds, given),
+    )
+    compare = _convert("compare_kc_models", given.get("compare_kc_models", "false"), bool)
+    comparison = _gather(CompareOptions, given, validation=validation) if compare else None
+    return AfmSettings(options, _gather(Presentation, given), _reading(given), comparison)
+
+
+def count_settings(given: Given) -> CountOptions:
+    """A number box cannot be blank, so 0 skills stands for the recommended number."""
+    skills = _convert("skills", given.get("skills", "0"), int)
+    if skills < 0:
+        raise InputError(f'The option "Skills" must be 0 or more, not {skills}.')
+    return _gather(CountOptions, given, skills=skills or None, reading=_reading(given))
+
+
+def _reading(given: Given) -> ReadOptions:
+    columns = {role: name for role in COLUMN_ROLES if (name := given.get(f"{role}_column"))}
+    codes = {
+        meaning: tuple(word.strip() for word in words.split(",") if word.strip())
+        for meaning in CODE_MEANINGS
+        if (words := given.get(f"{meaning}_code"))
+    }
+    date_order = None if given.get("date_order") == "auto" else given.get("date_order")
+    return ReadOptions(columns, codes, given.get("encoding"), date_order, given.get("part"))
+
+
+def _gather(settings: type[Settings], given: Given, **ready: Any) -> Settings:
+    """Each option is read as the type of its field's default."""
+    read = {
+        field.name: _convert(field.name, given[field.name], type(field.default))
+        for field in fields(settings)  # type: ignore[arg-type]
+        if field.name in given and field.name not in ready
+    }
+    return settings(**read, **ready)
+
+
+def _convert(name: str, text: str, kind: type) -> Any:
+    if kind is tuple:
+        return tuple(part.strip() for part in text.split("~~"))
+    try:
+        return _BOOLEANS[text] if kind is bool else kind(text)
+    except (KeyError, ValueError):
+        raise InputError(
+            f'The option "{label(name)}" must be {_KINDS[kind]}, not "{text}".'
+        ) from None
+
+
+def label(name: str) -> str:
+    """An option's caption in the options panel."""
+    caption = name.replace("_", " ").capitalize()
+    return re.sub(r"(?i)\b(kc|cv)\b", lambda word: word[0].upper(), caption)
+
+
+def in_tigris_words(message: str) -> str:
+    """The library's messages name command-line flags. Text in quotes is the user's own."""
+
+    def reword(found: re.Match[str]) -> str:
+        name = (found["flag"] or "").replace("-", "_")
+        if not any(name in names for names in OFFERED.values()):
+            return found[0]
+        return f'the option "{label(name)}"' + (" set to " if found["value"] else "")
+
+    flag = r'"[^"]*"|--(?P<flag>[a-z]+(?:-[a-z]+)*)(?P<value> (?=\d|mdy|utf-))?'
+    return re.sub(flag, reword, message.replace(" (codes= in the library)", ""))

@@ -1,0 +1,167 @@
+package skillfit.tigris;
+
+import java.io.File;
+import java.io.IOException;
+import java.net.URLEncoder;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+
+import org.jdom.Element;
+import org.jdom.JDOMException;
+import org.jdom.Namespace;
+import org.jdom.input.SAXBuilder;
+
+import edu.cmu.pslc.datashop.workflows.AbstractComponent;
+import edu.cmu.pslc.datashop.workflows.WorkflowFileUtils;
+
+/** Passes the options on, runs Python, and attaches the outputs that the schema lists. */
+abstract class SkillfitComponent extends AbstractComponent {
+    static final Namespace SKILLFIT = Namespace.getNamespace("urn:skillfit");
+    /** Tigris ignores the exit code, so the launcher writes this file last. */
+    private static final String FINISHED = "skillfit.finished";
+
+    private Element schema;
+
+    @Override
+    protected void parseOptions() {
+        if (componentOptions == null) {
+            componentOptions = new Element("options");
+            component.addContent(componentOptions);
+        }
+        try {
+            schema = new SAXBuilder().build(new File(getSchemaPath())).getRootElement();
+        } catch (IOException | JDOMException error) {
+            throw new IllegalStateException("Cannot read the schema " + getSchemaPath(), error);
+        }
+    }
+
+    /** Declares columns, so that downstream drop-downs fill before the first run. */
+    @Override
+    protected void processOptions() {
+        for (int node = 0; node < outputs().size(); node++) {
+            String columns = outputs().get(node).getAttributeValue("columns", SKILLFIT);
+            int index = 0;
+            for (String name : columns == null ? new String[0] : columns.split(",")) {
+                declare(node, META_DATA_HEADER, index++, name);
+            }
+        }
+    }
+
+    /** The platform would print nothing at all. */
+    @Override
+    public Boolean validate() {
+        boolean valid = super.validate();
+        if (!valid) {
+            printOutput();
+        }
+        return valid;
+    }
+
+    @Override
+    protected void runComponent() {
+        try {
+            if (errorMessages.isEmpty()) {
+                runPython();
+            }
+            if (errorMessages.isEmpty()) {
+                attachOutputs();
+            }
+        } catch (IOException | RuntimeException error) {
+            addErrorMessage("The component could not run: " + error + ".");
+        }
+        printOutput();
+    }
+
+    private void runPython() throws IOException {
+        File finished = new File(getComponentOutputDir(), FINISHED);
+        Files.deleteIfExists(finished.toPath());
+        setUnlessGiven("component.interpreter.path", "python3");
+        setUnlessGiven("component.program.path", "program/run_component.py");
+        Element given = componentOptions;
+        componentOptions = launcherOptions();
+        try {
+            runExternal();
+        } finally {
+            componentOptions = given;
+        }
+        if (errorMessages.size() == 1 && errorMessages.get(0).contains("IOException: Cannot run program")) {
+            errorMessages.set(0, "Python did not start as " + System.getProperty("component.interpreter.path")
+                    + "; the operator must set component.interpreter.path in build.properties.");
+        } else if (errorMessages.isEmpty() && !finished.exists()) {
+            addErrorMessage("Python stopped before it finished; it may have been killed, or run out of memory.");
+        }
+    }
+
+    /** Values are percent-encoded, because a JVM in the C locale passes ? for all but ASCII. */
+    private Element launcherOptions() throws IOException {
+        Element encoded = new Element("options");
+        encoded.addContent(new Element("job").setText(schema.getAttributeValue("job", SKILLFIT)));
+        for (Element given : children(componentOptions)) {
+            String value = URLEncoder.encode(option(given.getName()), "UTF-8").replace("+", "%20");
+            encoded.addContent(new Element(given.getName()).setText(value));
+        }
+        return encoded;
+    }
+
+    protected void attachOutputs() {
+        for (int node = 0; node < outputs().size(); node++) {
+            Element output = outputs().get(node);
+            if (fileOf(output).exists() || output.getAttribute("optional", SKILLFIT) == null) {
+                addOutputFile(fileOf(output), node, 0, fileType(node));
+            }
+        }
+    }
+
+    /** In ASCII, which every locale reads alike. */
+    private void printOutput() {
+        String xml = getOutput();
+        StringBuilder ascii = new StringBuilder();
+        for (int at = 0; at < xml.length(); at = xml.offsetByCodePoints(at, 1)) {
+            int code = xml.codePointAt(at);
+            ascii.append(code < 128 ? String.valueOf((char) code) : "&#" + code + ";");
+        }
+        System.out.println(ascii);
+    }
+
+    /** An option's text with its XML entities decoded, or "". */
+    final String option(String name) {
+        String value = componentOptions.getChildTextTrim(name);
+        return value == null ? "" : WorkflowFileUtils.htmlDecode(stripInputTags(value));
+    }
+
+    final void declare(int node, String role, int index, String column) {
+        addMetaData(fileType(node), node, role, role + index, index, column);
+    }
+
+    final List<Element> outputs() {
+        return members("OutputType");
+    }
+
+    private File fileOf(Element output) {
+        return new File(getComponentOutputDir(), output.getAttributeValue("file", SKILLFIT));
+    }
+
+    private String fileType(int node) {
+        return members("OutFileList" + node).get(0).getAttributeValue("ref");
+    }
+
+    /** The elements in the sequence or choice of one of the schema's types. */
+    private List<Element> members(String type) {
+        for (Element definition : children(schema)) {
+            if (type.equals(definition.getAttributeValue("name"))) {
+                return children(children(definition).get(0));
+            }
+        }
+        throw new IllegalStateException("The schema has no type " + type);
+    }
+
+    @SuppressWarnings("unchecked")
+    static List<Element> children(Element parent) {
+        return parent == null ? new ArrayList<Element>() : parent.getChildren();
+    }
+
+    private static void setUnlessGiven(String property, String value) {
+        System.setProperty(property, System.getProperty(property, value));
+    }
+}
