@@ -16,6 +16,7 @@ from skillfit.data.arrays import (
     runs,
     stable_order,
     starts_of,
+    sum_by,
 )
 
 _BLOCK_STEPS = 32_768
@@ -57,10 +58,10 @@ class Block:
     def to_steps(self, per_entry: Floats) -> Floats:
         if self.entry_step is None:
             return per_entry
-        return np.bincount(self.entry_step, per_entry, len(self.student))
+        return sum_by(self.entry_step, per_entry, len(self.student))
 
     def to_students(self, per_step: Floats) -> Floats:
-        return np.bincount(self.student, per_step, self.students.stop - self.students.start)
+        return sum_by(self.student, per_step, self.students.stop - self.students.start)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillfit.data.arrays import Floats, Ints, Mask, ranges, renumbering, starts_of
+from skillfit.data.arrays import Ints, Mask, ranges, renumbering, starts_of
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Design:
         """Repeat a step's value for each of its entries."""
         return per_step if self.single_kc else np.repeat(per_step, self.kc_count)
 
-    def to_steps(self, per_entry: Floats) -> Floats:
+    def to_steps(self, per_entry: np.ndarray) -> np.ndarray:
         """Sum the entries of each step."""
         return per_entry if self.single_kc else np.add.reduceat(per_entry, starts_of(self.kc_count))
 

@@ -13,7 +13,7 @@ from skillfit.afm.blocks import Blocks
 from skillfit.afm.likelihood import Expansion
 from skillfit.afm.parameters import SLIP, Parameters
 from skillfit.afm.problem import Problem
-from skillfit.data.arrays import Floats, Mask
+from skillfit.data.arrays import Floats, Mask, sum_by
 
 # How far, in logits, a student or a KC may move on its own gradient in one step.
 _RADIUS = 2.0
@@ -102,7 +102,7 @@ class _ReducedSystem:
         pairs = self.data.pairs
         by_pair = x.take(pairs.run_kc, axis=1).repeat(pairs.run_lengths, axis=1)
         by_pair *= self.hessian.pairs
-        product = np.bincount(pairs.student, np.add.reduce(by_pair), self.data.students)
+        product = sum_by(pairs.student, np.add.reduce(by_pair), self.data.students)
         return product + self.hessian.shared * x[SLIP, -1] if self.slips else product
 
     def _to_kcs(self, u: Floats) -> Floats:
@@ -110,7 +110,7 @@ class _ReducedSystem:
         pairs, weights = self.data.pairs, self.gradient.weights
         by_pair = self.hessian.pairs * u.take(pairs.student)
         by_run = np.add.reduceat(by_pair, pairs.run_starts, axis=1)
-        product = np.bincount(self.run_cells, by_run.ravel(), weights.size).reshape(weights.shape)
+        product = sum_by(self.run_cells, by_run.ravel(), weights.size).reshape(weights.shape)
         if self.slips:
             product[SLIP, -1] = self.hessian.shared @ u
         return product

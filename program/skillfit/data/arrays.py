@@ -1,6 +1,6 @@
 """Index arithmetic on flat arrays that hold groups end to end."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,11 @@ def ranges(starts: Ints, counts: Ints) -> Ints:
     indices = np.repeat(starts - starts_of(counts), counts)
     indices += np.arange(len(indices))
     return indices
+
+
+def sum_by(groups: Ints, values: np.ndarray, size: int = 0) -> Floats:
+    """The sum of the values in each of groups 0, 1, 2, ..., of which there are at least `size`."""
+    return cast(Floats, np.bincount(groups, values, size))
 
 
 def changes(*keys: np.ndarray) -> Mask:

@@ -162,7 +162,7 @@ def load_steps(
     rows = len(columns[student])
     if not rows:
         raise InputError(f"{table.name} has a header but no rows; export it again.")
-    correct = np.full(rows, UNSCORED, np.int8)
+    correct: Ints = np.full(rows, UNSCORED, np.int8)
     if outcome is not None:
         correct = scores(read_outcomes(table, columns[outcome], options.codes))
     identity = [columns[student], *(columns[at] for at in items)]

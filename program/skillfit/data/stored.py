@@ -21,13 +21,14 @@ _NOT_DATA = (".pdf", ".md", ".html", ".doc", ".docx", ".rtf", ".png", ".jpg")
 @contextmanager
 def reading(name: str, *damage: type[BaseException]) -> Iterator[None]:
     """Turn a failure to read or unpack the file into a message."""
+    damage += _DAMAGE
     try:
         yield
     except InputError:
         raise
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"{name} cannot be opened: {error.strerror}; check the path.") from error
-    except (*_DAMAGE, *damage) as error:
+    except damage as error:
         raise InputError(
             f"{name} is damaged, cut off or locked, and cannot be read; download or save it again."
         ) from error

@@ -43,7 +43,7 @@ class TextTable(Table):
         self._ends_whole = True
         self._quoting = Quoting.DOUBLED if self._header_text.startswith('"') else Quoting.LITERAL
         self._quoting = self._find_quoting() if source.has_quotes else self._quoting
-        names = next(self._reader(self._header_text), [])
+        names: list[str] = next(self._reader(self._header_text), [])
         if len(sample) == 1:
             raise InputError(
                 f"{self.name} is a single line of {len(names):,} cells: either it has no rows, or "
@@ -107,8 +107,8 @@ class TextTable(Table):
             yield piece
 
     def _reader(self, text: str) -> "csv._reader":  # type: ignore[name-defined]
-        quoting = csv.QUOTE_NONE if self._quoting is Quoting.LITERAL else csv.QUOTE_MINIMAL
-        return csv.reader(io.StringIO(text), delimiter=self.separator, quoting=quoting)
+        quote = None if self._quoting is Quoting.LITERAL else '"'
+        return csv.reader(io.StringIO(text), delimiter=self.separator, quotechar=quote)
 
     def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
         rows = 0

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skillfit.data.arrays import Floats
+from skillfit.data.arrays import Floats, Ints
 from skillfit.data.arrow import from_numpy, scalar, to_text
 from skillfit.data.coded import MISSING, Coded
 from skillfit.data.options import DATE_ORDERS
@@ -116,7 +116,7 @@ def _zone_seconds(text: str) -> int:
     return (-1 if text[0] == "-" else 1) * (int(digits[:2]) * 3600 + int(digits[2:] or 0) * 60)
 
 
-def times_as_text(seconds: Floats) -> pa.Array:
+def times_as_text(seconds: Floats | Ints) -> pa.Array:
     """DataShop's spelling, to the second, and blank for NaN."""
     known = np.abs(seconds) < 2e11
     whole = from_numpy(np.floor(np.where(known, seconds, 0)).astype(np.int64), known)

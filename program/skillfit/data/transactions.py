@@ -64,8 +64,8 @@ class Transactions:
         # Equal times keep the export's own order, which the Row column remembers.
         self.in_time = np.lexsort([self.numbers("Row"), self.time.seconds, self.student.codes])
         self.rank = np.argsort(self.in_time)
-        order = self.time.date_order
-        self.problem_start = read_times(table, _PROBLEM_START, self[_PROBLEM_START], order).seconds
+        started = read_times(table, _PROBLEM_START, self[_PROBLEM_START], self.time.date_order)
+        self.problem_start = started.seconds
         self.view = self._join_resubmissions(self._views())
         kept = np.flatnonzero(self.has_step)
         keys = (self.problem, self.view, self[names.STEP].codes, self["Sample Name"].codes)

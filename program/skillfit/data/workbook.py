@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from typing import IO
 
@@ -41,7 +41,7 @@ def sheet_text(file: StoredFile, part: str | None, is_header: IsHeader) -> TextS
     )
 
 
-def _as_text(rows: list[list[object]]) -> Iterator[list[str]]:
+def _as_text(rows: Sequence[Sequence[object]]) -> Iterator[list[str]]:
     """Excel keeps whole numbers as floats."""
     for row in rows:
         yield [str(cell).removesuffix(".0") if type(cell) is float else str(cell) for cell in row]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -50,8 +51,9 @@ class _Canvas:
         self.observed = self.errors.plot([], [], color=BLACK, linewidth=1, markersize=3)[0]
         self.lines = {m: self.errors.plot([], [], linewidth=1.7, **_LINES[m])[0] for m in models}  # type: ignore[arg-type]
         self.counts = self.students.fill([0], [0], color=GREY, linewidth=0)[0]
+        handles: list[Any] = [(self.band, self.observed), *self.lines.values()]
         self.figure.legend(
-            [(self.band, self.observed), *self.lines.values()],
+            handles,
             ["Observed, with 95% interval", *models],
             loc="center left",
             bbox_to_anchor=(0.095, 0.86),

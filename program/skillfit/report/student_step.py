@@ -33,7 +33,7 @@ def write_student_step(path: Path, table: Table, added: Added | None = None) -> 
 
 def _count_breaks(lines: pa.Buffer) -> int:
     text = np.frombuffer(lines, np.uint8)
-    return sum(np.count_nonzero(text == ord(character)) for character in "\t\n\r")
+    return sum(int(np.count_nonzero(text == ord(character))) for character in "\t\n\r")
 
 
 def _batches(table: Table, added: Added) -> Iterator[list[pa.Array]]:

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from skillfit.afm.blocks import cut_blocks
 from skillfit.afm.design import Design
 from skillfit.afm.parameters import predict
 from skillfit.afm.solver import Solution, fit_afm, fit_afm_s
-from skillfit.data.arrays import Floats, Ints, Mask
+from skillfit.data.arrays import Floats, Ints, Mask, sum_by
 from skillfit.parallel import Workers, run_tasks
 from skillfit.settings import AFM, AFM_S
 from skillfit.study.folds import Split
@@ -78,7 +76,7 @@ def _run(
     student: Ints = design.student[held_out]
     scores = []
     for model, (chance, converged) in predict_held_out(design, correct, held_out, models).items():
-        errors = np.bincount(student, (chance - correct[held_out]) ** 2, design.students)
+        errors = sum_by(student, (chance - correct[held_out]) ** 2, design.students)
         where = split.cv_type, split.repeat, fold + 1
         scores.append(FoldScore(model, *where, errors, len(student), converged))
     return scores
