@@ -5,7 +5,7 @@ import java.util.TreeMap;
 
 import org.jdom.Element;
 
-import edu.cmu.pslc.datashop.workflows.WorkflowFileUtils;
+import edu.cmu.pslc.datashop.servlet.workflows.WorkflowFileUtils;
 
 /** The AFM component. It declares the columns that depend on the input and the options. */
 public final class AfmMain extends SkillfitComponent {

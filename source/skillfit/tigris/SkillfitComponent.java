@@ -13,7 +13,7 @@ import org.jdom.Namespace;
 import org.jdom.input.SAXBuilder;
 
 import edu.cmu.pslc.datashop.workflows.AbstractComponent;
-import edu.cmu.pslc.datashop.workflows.WorkflowFileUtils;
+import edu.cmu.pslc.datashop.servlet.workflows.WorkflowFileUtils;
 
 /** Passes the options on, runs Python, and attaches the outputs that the schema lists. */
 abstract class SkillfitComponent extends AbstractComponent {
