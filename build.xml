@@ -74,7 +74,13 @@
     <attribute name="info" />
     <attribute name="data" />
     <attribute name="summary" />
+    <attribute name="unneeded" />
     <sequential>
+      <fail message="${package.dir}/@{id} is skillfit's repository; choose another package.dir.">
+        <condition><available file="${package.dir}/@{id}/components/register.sql" /></condition>
+      </fail>
+      <!-- A module that the repository has lost must not linger. The operator's build.properties stays. -->
+      <delete dir="${package.dir}/@{id}/program" />
       <copy todir="${package.dir}/@{id}" overwrite="true">
         <fileset dir="." excludes="**/__pycache__/**">
           <include name="build.xml" />
@@ -85,6 +91,7 @@
           <include name="program/skillfit/**" />
           <include name="schemas/@{id}_v1_0.xsd" />
           <include name="source/**/SkillfitComponent.java" />
+          <include name="source/**/StepColumns.java" />
           <include name="source/**/@{main}.java" />
           <include name="test/components/@{id}.xml" />
           <include name="test/test_data/@{data}" />
@@ -92,6 +99,16 @@
       </copy>
       <copy file="@{info}" tofile="${package.dir}/@{id}/info.xml" overwrite="true" />
       <copy file="docs/tigris.md" tofile="${package.dir}/@{id}/README.md" overwrite="true" />
+      <copy file="pyproject.toml" tofile="${package.dir}/@{id}/requirements.txt" overwrite="true" encoding="UTF-8">
+        <filterchain>
+          <tokenfilter>
+            <filetokenizer />
+            <replaceregex pattern=".*?\ndependencies = \[\s*(.*?\n)\].*" replace="\1" flags="s" />
+            <replaceregex pattern=' *"(.*)",' replace="\1" flags="g" />
+            <replaceregex pattern="^(@{unneeded}).*\r?\n" replace="" flags="gm" />
+          </tokenfilter>
+        </filterchain>
+      </copy>
       <copy file="components/register.sql" todir="${package.dir}/@{id}" overwrite="true">
         <filterset>
           <filter token="ID" value="@{id}" />
@@ -109,10 +126,10 @@
     <available file="components/register.sql" property="in.repository" />
     <fail unless="in.repository" message="This folder is packaged already; run ant package in skillfit's repository." />
     <component-folder id="AnalysisSkillfitAfm" name="Skillfit_AFM" main="AfmMain"
-        info="info.xml" data="simulated_steps.txt"
+        info="info.xml" data="simulated_steps.txt" unneeded="click|tqdm|xgboost"
         summary="Fits and cross-validates AFM and AFM+S, and draws learning curves." />
     <component-folder id="AnalysisSkillfitSkillCount" name="Skillfit_Skill_Count" main="SkillCountMain"
-        info="components/skill_count/info.xml" data="component_responses.csv"
+        info="components/skill_count/info.xml" data="component_responses.csv" unneeded="click|tqdm"
         summary="Estimates how many skills a test measures, and groups its items." />
   </target>
 </project>

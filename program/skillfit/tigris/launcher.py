@@ -16,7 +16,12 @@ from skillfit.tigris.options import OFFERED, in_tigris_words
 
 # Tigris ignores the exit code, so the wrapper takes this file as the sign of success.
 FINISHED = "skillfit.finished"
-_PIP_NAMES = {"PIL": "pillow", "python_calamine": "python-calamine", "dateutil": "python-dateutil"}
+_PIP_NAMES = {
+    "PIL": "pillow",
+    "dateutil": "python-dateutil",
+    "python_calamine": "python-calamine",
+    "xgboost": "xgboost-cpu",
+}
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -37,7 +42,8 @@ def main(arguments: Sequence[str]) -> int:
             _run(flags, files, out, log)
         (out / FINISHED).touch()
     except (Exception, KeyboardInterrupt) as error:
-        os.write(errors, f"{one_line(explain(error))}\n".encode())
+        message = explain(error, Path(flags.get("programDir", ".")))
+        os.write(errors, f"{one_line(message)}\n".encode(errors="replace"))
         if not isinstance(error, SkillfitError):
             log.write(traceback.format_exc())
         return 1
@@ -55,7 +61,7 @@ def parse_arguments(arguments: Sequence[str]) -> tuple[dict[str, str], list[Path
 
 
 def _run(flags: dict[str, str], files: list[Path], out: Path, log: WorkflowLog) -> None:
-    job = flags.get("job", "")
+    job = flags.get("job", "afm")
     if job not in JOBS:
         raise InputError(f"The launcher needs -job {' or -job '.join(JOBS)}.")
     if len(files) != 1:
@@ -67,15 +73,19 @@ def _run(flags: dict[str, str], files: list[Path], out: Path, log: WorkflowLog) 
         log.warn(in_tigris_words(warning))
 
 
-def explain(error: BaseException) -> str:
+def explain(error: BaseException, component: Path) -> str:
+    """The one sentence that a workflow's owner sees. `component` is the component's folder."""
     if isinstance(error, SkillfitError):
         return in_tigris_words(str(error))
     if isinstance(error, ModuleNotFoundError) and error.name:
         module = error.name.partition(".")[0]
         package = _PIP_NAMES.get(module, module)
+        # A packaged component lists all that it needs, which spares one failed run a package.
+        listed = component / "requirements.txt"
+        wanted = f"-r {listed}" if listed.is_file() else package
         return (
             f"The Python package {package} is missing; the operator can install it with: "
-            f"{sys.executable} -m pip install {package}"
+            f"{sys.executable} -m pip install {wanted}"
         )
     if isinstance(error, MemoryError):
         return "The server ran out of memory; try a sample of the data."

@@ -27,8 +27,6 @@ OFFERED = {
     ),
     "count": ("skills", "plots", *(name for name in _READING if name != "kc_column")),
 }
-# The schema's default, which picks the drop-down's entries and names no KC model.
-_KC_COLUMNS = r"\s*KC\s*\((.*)\)\s*"
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
 
@@ -45,13 +43,12 @@ class AfmSettings:
 
 def afm_settings(given: Given) -> AfmSettings:
     # The drop-down cannot be left blank, so what the user typed goes before it.
-    listed = given.get("kc_model", _KC_COLUMNS)
-    unused = listed == _KC_COLUMNS or "kc_column" in given
+    listed = None if "kc_column" in given else given.get("kc_model")
     validation = _gather(Validation, given)
     options = _gather(
         AfmOptions,
         given,
-        kc_model=given.get("kc_model_name", None if unused else listed),
+        kc_model=given.get("kc_model_name", listed),
         validation=validation,
         thresholds=_gather(Thresholds, given),
     )

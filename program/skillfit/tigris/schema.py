@@ -1,5 +1,6 @@
 """A component's schema: the job, options and outputs that it declares."""
 
+import re
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -18,7 +19,7 @@ _SCHEMAS = {
 
 @dataclass(frozen=True)
 class Option:
-    """`choices` is empty unless the option is a list."""
+    """`choices` is empty unless the option is a list. A list of columns has no default."""
 
     label: str
     default: str
@@ -68,9 +69,11 @@ def component_folder() -> Path:
 
 def read_schema(component_name: str) -> Schema:
     files = {name.lower(): component_folder() / "schemas" / file for name, file in _SCHEMAS.items()}
-    if component_name.lower() not in files:
+    # The server finds a component by this form of its name.
+    key = re.sub("[^a-z0-9]", "_", component_name.lower())
+    if key not in files:
         raise InputError(f'The component_name is "{component_name}"; use {" or ".join(_SCHEMAS)}.')
-    root = parse_xml(files[component_name.lower()])
+    root = parse_xml(files[key])
 
     def members(type_name: str, tag: str = "element") -> list[etree._Element]:
         return root.findall(f"*[@name='{type_name}']/*/{_XS}{tag}")
@@ -78,7 +81,7 @@ def read_schema(component_name: str) -> Schema:
     options = {
         element.get("name"): Option(
             element.get("id").replace("_", " "),
-            element.get("default"),
+            "" if element.get("type") == "FileInputHeader" else element.get("default"),
             tuple(choice.get("value") for choice in members(element.get("type"), "enumeration")),
         )
         for element in members("OptionsType")

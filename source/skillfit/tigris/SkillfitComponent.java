@@ -6,6 +6,8 @@ import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 import org.jdom.Element;
 import org.jdom.JDOMException;
@@ -17,11 +19,12 @@ import edu.cmu.pslc.datashop.servlet.workflows.WorkflowFileUtils;
 
 /** Passes the options on, runs Python, and attaches the outputs that the schema lists. */
 abstract class SkillfitComponent extends AbstractComponent {
-    static final Namespace SKILLFIT = Namespace.getNamespace("urn:skillfit");
+    private static final Namespace SKILLFIT = Namespace.getNamespace("urn:skillfit");
     /** Tigris ignores the exit code, so the launcher writes this file last. */
     private static final String FINISHED = "skillfit.finished";
 
     private Element schema;
+    private final Map<Integer, String> preselected = new TreeMap<>();
 
     @Override
     protected void parseOptions() {
@@ -30,7 +33,10 @@ abstract class SkillfitComponent extends AbstractComponent {
             component.addContent(componentOptions);
         }
         try {
-            schema = new SAXBuilder().build(new File(getSchemaPath())).getRootElement();
+            SAXBuilder parser = new SAXBuilder();
+            parser.setFeature("http://xml.org/sax/features/external-parameter-entities", false);
+            parser.setExpandEntities(false);
+            schema = parser.build(new File(getSchemaPath())).getRootElement();
         } catch (IOException | JDOMException error) {
             throw new IllegalStateException("Cannot read the schema " + getSchemaPath(), error);
         }
@@ -40,13 +46,18 @@ abstract class SkillfitComponent extends AbstractComponent {
     @Override
     protected void processOptions() {
         for (int node = 0; node < outputs().size(); node++) {
-            String columns = outputs().get(node).getAttributeValue("columns", SKILLFIT);
-            int index = 0;
-            for (String name : columns == null ? new String[0] : columns.split(",")) {
-                declare(node, META_DATA_HEADER, index++, name);
+            String condition = outputs().get(node).getAttributeValue("when", SKILLFIT);
+            if (condition == null || option(condition).matches("true|1")) {
+                int index = 0;
+                for (String name : fixedColumns(node)) {
+                    declare(node, META_DATA_HEADER, index++, name);
+                }
             }
         }
+        declareVaryingColumns();
     }
+
+    abstract void declareVaryingColumns();
 
     /** The platform would print nothing at all. */
     @Override
@@ -104,7 +115,11 @@ abstract class SkillfitComponent extends AbstractComponent {
         return encoded;
     }
 
-    protected void attachOutputs() {
+    private void attachOutputs() {
+        // The platform keeps a label only if it equals the column's name with XML entities.
+        for (Map.Entry<Integer, String> column : preselected.entrySet()) {
+            declare(column.getKey(), META_DATA_LABEL, 0, WorkflowFileUtils.htmlEncode(column.getValue()));
+        }
         for (int node = 0; node < outputs().size(); node++) {
             Element output = outputs().get(node);
             if (fileOf(output).exists() || output.getAttribute("optional", SKILLFIT) == null) {
@@ -130,11 +145,51 @@ abstract class SkillfitComponent extends AbstractComponent {
         return value == null ? "" : WorkflowFileUtils.htmlDecode(stripInputTags(value));
     }
 
+    final String firstGiven(String... options) {
+        for (String name : options) {
+            if (!option(name).isEmpty()) {
+                return option(name);
+            }
+        }
+        return "";
+    }
+
     final void declare(int node, String role, int index, String column) {
         addMetaData(fileType(node), node, role, role + index, index, column);
     }
 
-    final List<Element> outputs() {
+    /** Downstream drop-downs preselect the column `label`, which may be null. */
+    final void declareSteps(int node, StepColumns steps, String label) {
+        for (Map.Entry<Integer, String> column : steps.byPosition.entrySet()) {
+            String role = column.getValue().equals(label) ? META_DATA_LABEL : META_DATA_HEADER;
+            declare(node, role, column.getKey(), column.getValue());
+        }
+        if (label != null) {
+            preselected.put(node, label);
+        }
+    }
+
+    /** The input's columns come from its metadata, since the file may not exist yet. */
+    final StepColumns stepColumns() {
+        Map<Integer, String> input = new TreeMap<>();
+        if (inputXml.containsKey(0)) {
+            for (Element file : children(inputXml.get(0).get(0).getChild("files"))) {
+                for (Element column : children(file.getChild(META_DATA))) {
+                    if (column.getChild("index") != null && column.getChild("name") != null) {
+                        input.put(Integer.valueOf(column.getChildTextTrim("index")), column.getChildTextTrim("name"));
+                    }
+                }
+            }
+        }
+        return new StepColumns(input, !firstGiven("kc_column", "outcome_column").isEmpty());
+    }
+
+    final String[] fixedColumns(int node) {
+        String columns = outputs().get(node).getAttributeValue("columns", SKILLFIT);
+        return columns == null ? new String[0] : columns.split(",");
+    }
+
+    private List<Element> outputs() {
         return members("OutputType");
     }
 
@@ -157,7 +212,7 @@ abstract class SkillfitComponent extends AbstractComponent {
     }
 
     @SuppressWarnings("unchecked")
-    static List<Element> children(Element parent) {
+    private static List<Element> children(Element parent) {
         return parent == null ? new ArrayList<Element>() : parent.getChildren();
     }
 
