@@ -1,0 +1,194 @@
+"""Both packaged components, built against the platform's libraries and run through their jars."""
+
+import shutil
+import sys
+
+import pytest
+from component_examples import (
+    AFM,
+    COMPONENTS,
+    COUNT,
+    ODD_KCS,
+    ODD_MODEL,
+    QUICK,
+    column_choice,
+    header_of,
+    imported,
+    odd_export,
+    records,
+    write_component,
+)
+from learnsphere import Printed, Server, ant, platform_home
+from lxml import etree
+
+from examples import KC, ROOT, SHIPPED, saved, simulated
+
+RESPONSES = ROOT / "test" / "test_data" / "component_responses.csv"
+each_component = pytest.mark.parametrize("component", COMPONENTS, ids=lambda c: c.name)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    return Server(platform_home(), tmp_path_factory.mktemp("components"))
+
+
+@pytest.fixture
+def use_interpreter(server):
+    yield lambda interpreter: server.set_interpreter(AFM.folder, interpreter)
+    server.set_interpreter(AFM.folder, sys.executable)
+
+
+def assert_usual_outputs(printed, component):
+    assert printed.errors == ""
+    assert [(node, kind, path.name) for node, kind, path in printed.attached] == [
+        (node, output.file_type, output.file)
+        for node, output in enumerate(component.schema.outputs)
+        if not output.optional
+    ]
+    assert all(path.stat().st_size for *_, path in printed.attached)
+
+
+def assert_failed(printed, words):
+    assert words in printed.errors
+    assert "\n" not in printed.errors
+    assert printed.attached == []
+
+
+@each_component
+def test_info_passes_the_platforms_schema(server, component):
+    schema = etree.XMLSchema(file=str(server.root / "CommonSchemas" / "info.xsd"))
+    assert schema.validate(etree.parse(server.root / component.folder / "info.xml"))
+
+
+@each_component
+def test_the_test_xml_passes_our_schema(server, component):
+    folder = server.root / component.folder
+    schema = etree.XMLSchema(file=str(folder / "schemas" / f"{component.folder}_v1_0.xsd"))
+    assert schema.validate(etree.parse(folder / "test" / "components" / component.test_xml.name))
+
+
+@each_component
+def test_ant_runs_the_component(server, component):
+    assert_usual_outputs(
+        Printed.within(ant(server.root / component.folder, "runComponent")), component
+    )
+
+
+def test_ant_fails_when_the_component_does(server, tmp_path):
+    xml = write_component(tmp_path / "no_input.xml", AFM.name, [], {})
+    said = ant(server.root / AFM.folder, "runComponent", f"-Dcomponent.xml={xml}", succeeds=False)
+    assert_failed(Printed.within(said), "no input files")
+
+
+def test_the_repository_root_is_the_afm_component(server):
+    root = server.root / "skillfit"
+    shutil.copytree(ROOT, root, ignore=shutil.ignore_patterns(".*", "build", "dist"))
+    server.set_interpreter(root.name, sys.executable)
+    assert_usual_outputs(Printed.within(ant(root, "runComponent")), AFM)
+    ant(root, "clean")
+    assert not (root / "build").exists()
+    assert not (root / "dist").exists()
+
+
+def test_the_skill_count_runs_on_a_matrix(server):
+    files = imported(RESPONSES, "csv", header_of(RESPONSES, ","))
+    printed = server.run_ours(COUNT, files, {})
+    assert_usual_outputs(printed, COUNT)
+    assert printed.file(0).read_text().splitlines()[1] == "recommended,3"
+
+
+@pytest.mark.parametrize("transactions", [False, True], ids=["steps", "transactions"])
+@pytest.mark.parametrize(
+    ("component", "options"),
+    [
+        (AFM, {"kc_model": KC, "model": "AFM"}),
+        (AFM, {"kc_model_name": "Merged 1", "compare_kc_models": "true", "cv": "student"}),
+        (COUNT, {}),
+    ],
+    ids=["afm", "comparison", "count"],
+)
+def test_preprocessing_declares_the_columns_of_the_run(
+    server, tmp_path, component, options, transactions
+):
+    export = saved(simulated(2400, 40, kc_models=2, transactions=transactions), tmp_path / "in.txt")
+    kind, options = "transaction" if transactions else "student-step", options | {"plots": "false"}
+    # While a workflow is being edited, an input has columns but no file yet.
+    planned = imported(tmp_path / "later.txt", kind, header_of(export))
+    before = server.run_ours(component, planned, options, preprocess=True)
+    after = server.run_ours(component, imported(export, kind), options)
+    assert (before.errors, before.attached, after.errors) == ("", [], "")
+    for node, output in enumerate(component.schema.outputs):
+        declared, written = before.columns(node), after.columns(node)
+        if output.file_type == "student-step":
+            assert declared == written == header_of(after.file(node))
+            assert before.columns(node, "label") == after.columns(node, "label")
+            assert len(before.columns(node, "label")) == 1
+        elif output.file_type == "csv" and (declared or written):
+            assert declared
+            assert declared == header_of(after.file(node), ",")[: len(declared)]
+
+
+@each_component
+def test_preprocessing_needs_no_input(server, component):
+    printed = server.run(component.folder, component.name, [], {}, preprocess=True)
+    assert printed.errors == ""
+    assert len(printed.outputs) == len(component.schema.outputs)
+
+
+def test_the_skill_counts_kc_model_feeds_the_afm_component(server):
+    counted = server.run_ours(COUNT, imported(SHIPPED), {"plots": "false", "skills": "2"})
+    assert counted.columns(3, "label") == ["KC (Skillfit)"]
+    choice = column_choice(counted.file(3), "KC (Skillfit)")
+    fitted = server.run_ours(AFM, counted.files(3), {"kc_model": choice, **QUICK})
+    assert {model["name"] for model in records(fitted.file(1))} == {"Skillfit"}
+
+
+@pytest.mark.parametrize("utf8", [True, False], ids=["utf-8", "C locale"])
+def test_odd_names_pass_through_the_jar(server, tmp_path, utf8):
+    export = odd_export(tmp_path / "my export (1).txt")
+    options = {"kc_model": column_choice(export, f"KC ({ODD_MODEL})"), **QUICK}
+    printed = server.run_ours(AFM, imported(export), options, utf8=utf8)
+    assert_usual_outputs(printed, AFM)
+    assert {model["name"] for model in records(printed.file(1))} == {ODD_MODEL}
+    kcs = [kc["name"] for kc in records(printed.file(2)) if kc["type"] == "Skill"]
+    assert sorted(kcs) == sorted(ODD_KCS)
+    if utf8:
+        assert printed.columns(0, "label") == [f"Predicted Error Rate ({ODD_MODEL})"]
+
+
+@each_component
+def test_a_bad_file_gives_one_sentence(server, tmp_path, component):
+    letter = tmp_path / "letter.txt"
+    letter.write_text("Dear <b>Zoé</b> & co\x1b\tP.S.\nSee\tyou\n", encoding="utf-8")
+    printed = server.run_ours(component, imported(letter, header=[]), {})
+    assert_failed(printed, "letter.txt")
+    assert "Traceback" not in printed.errors
+
+
+def test_an_option_of_the_wrong_type_is_reported(server):
+    assert_failed(server.run_ours(AFM, imported(SHIPPED), {"folds": "three"}), "three")
+
+
+def test_a_killed_run_is_no_success(server, tmp_path, use_interpreter):
+    """Python dies at the worst moment: all results are in place, and stderr is empty."""
+    script = tmp_path / "die_at_the_end.py"
+    script.write_text(
+        "import os, pathlib, runpy, signal, sys\n"
+        "pathlib.Path.touch = lambda path: (\n"
+        "    path.with_name('report.html').stat(), os.kill(os.getpid(), signal.SIGKILL))\n"
+        "del sys.argv[0]\n"
+        "runpy.run_path(sys.argv[0], run_name='__main__')\n"
+    )
+    use_interpreter(f"{sys.executable} {script}")
+    assert_failed(server.run_ours(AFM, imported(SHIPPED), QUICK), "stopped before it finished")
+
+
+def test_a_python_without_the_libraries_says_what_to_install(server, use_interpreter):
+    use_interpreter(f"{sys.executable} -S")
+    requirements = server.root / AFM.folder / "requirements.txt"
+    assert_failed(server.run_ours(AFM, imported(SHIPPED), {}), f"pip install -r {requirements}")
+
+
+def test_a_missing_python_is_named(server, tmp_path, use_interpreter):
+    use_interpreter(tmp_path / "python")
+    assert_failed(server.run_ours(AFM, imported(SHIPPED), {}), "set component.interpreter.path")
