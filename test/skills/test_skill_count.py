@@ -12,9 +12,9 @@ from skill_reference import reference_folder
 
 from skillfit.errors import InputError
 from skillfit.skills import evidence
-from skillfit.skills.corpus import Corpus
+from skillfit.skills.corpus import Series
 from skillfit.skills.count import count_skills
-from skillfit.skills.presets import PRESETS
+from skillfit.skills.presets import SHORT
 from skillfit.skills.rules import RULES
 
 
@@ -62,8 +62,8 @@ def test_awkward_data_are_mostly_right(settings):
 
 
 def test_probabilities_mean_what_they_say():
-    corpus = Corpus(PRESETS["short"], 7, "unit test")
-    sets = [corpus.draw(number) for number in range(150)]
+    series = Series(SHORT, 7, "unit test")
+    sets = [series.draw(number) for number in range(150)]
     results = [(quietly(data.values), data.scenario.skills) for data in sets]
     right = np.mean([result.skills == truth for result, truth in results])
     assert right > 0.75

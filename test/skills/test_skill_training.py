@@ -10,19 +10,19 @@ from skill_examples import CLEAR
 from skillfit.errors import InputError
 from skillfit.parallel import Workers
 from skillfit.skills import corpus, model, paper_learners
-from skillfit.skills.corpus import Corpus, Measurement, measure_sets
+from skillfit.skills.corpus import Measurement, Series, measure_sets
 from skillfit.skills.measurements import EVIDENCE
 from skillfit.skills.presets import BROAD
 from skillfit.skills.scoring import Scores
 from skillfit.skills.training import Simulation, held_out_answers, train_model
 
-SMALL = ((1.0, CLEAR.changed({"students": 300, "items": 16, "skills": [1, 3]})),)
+SMALL = CLEAR.changed({"students": 300, "items": 16, "skills": [1, 3]})
 HERE = Workers(1)
 
 
 @pytest.fixture(scope="module")
 def simulation(tmp_path_factory):
-    return Simulation(SMALL, 0, HERE, tmp_path_factory.mktemp("saved"))
+    return Simulation(((1, SMALL),), 0, HERE, tmp_path_factory.mktemp("saved"))
 
 
 @pytest.mark.parametrize("from_scratch", [False, True])
@@ -48,41 +48,41 @@ def test_an_interrupted_run_resumes_where_it_stopped(tmp_path):
 
     def share_correct(values):
         calls.append(values)
-        if len(calls) == 120:
+        if len(calls) == 60:
             raise KeyboardInterrupt
         return {"mean": values.mean()}
 
     def run(saved):
-        series, measurement = Corpus(SMALL, 0, "train"), Measurement("mean", share_correct)
-        return measure_sets(series, 170, measurement, workers=HERE, saved=saved, label="")
+        series, measurement = Series(SMALL, 0, "train"), Measurement("mean", share_correct)
+        return measure_sets([(series, 85)], measurement, workers=HERE, saved=saved, label="")
 
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path)
     whole, cut_short = sorted(tmp_path.iterdir())
     cut_short.write_bytes(whole.read_bytes()[:500])
     resumed = run(tmp_path)
-    assert len(calls) == 120 + 170 - 50
+    assert len(calls) == 60 + 85 - 25
     np.testing.assert_equal(resumed, run(None))
 
 
 def test_saved_sets_are_not_reused_for_another_design_seed_or_pattern():
     mask = np.ones((30, 8), dtype=bool)
-    other = ((1.0, SMALL[0][1].changed({"guessing": 0.2})),)
+    other = SMALL.changed({"guessing": 0.2})
     series = [
-        Corpus(SMALL, 0, "train"),
-        Corpus(other, 0, "train"),
-        Corpus(SMALL, 1, "train"),
-        Corpus(SMALL, 0, "test"),
-        Corpus(SMALL, 0, "train", mask),
-        Corpus(SMALL, 0, "train", mask.T),
+        Series(SMALL, 0, "train"),
+        Series(other, 0, "train"),
+        Series(SMALL, 1, "train"),
+        Series(SMALL, 0, "test"),
+        Series(SMALL, 0, "train", mask),
+        Series(SMALL, 0, "train", mask.T),
     ]
-    assert len({each.fingerprint() for each in series}) == len(series)
+    assert len({each.fingerprint for each in series}) == len(series)
 
 
 def test_two_workers_measure_what_one_does(monkeypatch):
     monkeypatch.setattr(corpus, "_BATCH", 5)
     one, two = (
-        measure_sets(Corpus(SMALL, 0, "train"), 12, EVIDENCE, workers=w, saved=None, label="")
+        measure_sets([(Series(SMALL, 0, "train"), 12)], EVIDENCE, workers=w, saved=None, label="")
         for w in (HERE, Workers(2))
     )
     np.testing.assert_equal(one, two)

@@ -2,47 +2,47 @@
 
 import hashlib
 import zipfile
-import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from skillfit.parallel import Workers, run_tasks
-from skillfit.skills.presets import Mixture
+from skillfit.skills.design import Design
 from skillfit.skills.simulate import Simulated, simulate
 
 Table = dict[str, np.ndarray]
 """Named arrays whose first axis runs over data sets."""
 
-_BATCH = 50
+_BATCH = 25
 _SIMULATOR_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Corpus:
-    """An endless numbered series of data sets. Series with different `purpose` share no set.
+class Series:
+    """An endless numbered series of data sets. Series that differ in any field share no set.
 
     A mask in `observed` gives every set that size and that pattern of missing cells.
     """
 
-    mixture: Mixture
+    design: Design
     seed: int
     purpose: str
     observed: np.ndarray | None = None
 
     def draw(self, number: int) -> Simulated:
         """The data set with this number: the same whenever and wherever it is drawn."""
-        rng = np.random.default_rng([self.seed, zlib.crc32(self.purpose.encode()), number])
-        shares = np.array([share for share, _ in self.mixture])
-        _, design = self.mixture[rng.choice(len(shares), p=shares / shares.sum())]
-        return simulate(design, rng, observed=self.observed)
+        rng = np.random.default_rng([int(self.fingerprint, 16), number])
+        return simulate(self.design, rng, observed=self.observed)
 
+    @cached_property
     def fingerprint(self) -> str:
         """A name that changes with anything that changes the sets."""
-        settings = (_SIMULATOR_VERSION, self.mixture, self.seed, self.purpose)
+        settings = (_SIMULATOR_VERSION, self.design, self.seed, self.purpose)
         digest = hashlib.sha256(repr(settings).encode())
         if self.observed is not None:
             digest.update(repr(self.observed.shape).encode() + self.observed.tobytes())
@@ -58,56 +58,44 @@ class Measurement:
 
 
 def measure_sets(
-    corpus: Corpus,
-    sets: int,
+    wanted: Sequence[tuple[Series, int]],
     measurement: Measurement,
     *,
     workers: Workers,
     saved: Path | None,
     label: str,
 ) -> Table:
-    """The scenario and measurements of the first `sets` sets. Batches in `saved` are reused."""
-    batches = [range(start, min(start + _BATCH, sets)) for start in range(0, sets, _BATCH)]
-    prefix = f"{corpus.fingerprint()}-{measurement.name}"
-
-    def path(batch: range) -> Path | None:
-        return saved and saved / f"{prefix}-{batch.start}-{batch.stop}.npz"
-
-    tables = {batch: table for batch in batches if (table := _load(path(batch)))}
-    pending = [batch for batch in batches if batch not in tables]
-    tasks = [(corpus, batch, measurement) for batch in pending]
+    """The scenario and measurements of so many sets of each series. `saved` batches are reused."""
+    batches = {
+        f"{series.fingerprint}-{measurement.name}-{start}-{stop}.npz": (series, range(start, stop))
+        for series, sets in wanted
+        for start, stop in pairwise([*range(0, sets, _BATCH), sets])
+    }
+    tables = {name: table for name in batches if saved and (table := _load(saved / name))}
+    pending = [name for name in batches if name not in tables]
+    tasks = [(*batches[name], measurement) for name in pending]
     results = run_tasks(_measure_batch, tasks, workers=workers, label=label)
-    for batch, table in zip(pending, results, strict=True):
-        tables[batch] = table
-        _save(path(batch), table)
-    return joined([tables[batch] for batch in batches])
+    for name, table in zip(pending, results, strict=True):
+        tables[name] = table
+        if saved:
+            saved.mkdir(parents=True, exist_ok=True)
+            np.savez(saved / name, **table)  # type: ignore[arg-type]
+    ordered = [tables[name] for name in batches]
+    return {column: np.concatenate([table[column] for table in ordered]) for column in ordered[0]}
 
 
-def joined(tables: list[Table]) -> Table:
-    """The sets of several tables, one after another."""
-    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
-
-
-def _measure_batch(corpus: Corpus, batch: range, measurement: Measurement) -> Table:
+def _measure_batch(series: Series, numbers: range, measurement: Measurement) -> Table:
     rows = [
         {**asdict(data.scenario), **measurement.function(data.values)}
-        for data in map(corpus.draw, batch)
+        for data in map(series.draw, numbers)
     ]
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
-def _load(path: Path | None) -> Table | None:
+def _load(path: Path) -> Table | None:
     """A saved batch. One that is absent, or was cut short while being written, is made again."""
-    if path is None:
-        return None
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             return dict(arrays)
     except (OSError, ValueError, EOFError, zipfile.BadZipFile):
         return None
-
-
-def _save(path: Path | None, table: Table) -> None:
-    if path is not None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        np.savez(path, **table)  # type: ignore[arg-type]

@@ -54,16 +54,19 @@ VARIED = Design(
 """Everything that the simulator can make. A user's design starts from this."""
 
 _MOSTLY_COMPLETE = (0.0,) * 35 + _SOME_MISSING
-# Full matrices of the paper's size are easy, so most of those sets go to sparse ones.
-_SPARSE = (0.0, 0.25, 0.5, 0.65, 0.75, 0.75, 0.8, 0.85) + (0.9,) * 8
+# Full matrices of the paper's size are easy, so further sets go to sparse ones.
+_SPARSE = (0.65, 0.8, 0.85, 0.88, 0.92) + (0.9,) * 7
+_SELDOM = (0.0, 0.0, 0.0, 0.2)
 _DIAGNOSIS = ("dina", "dina", "gdina", "gdina", "dino")
 _CLASSROOM = replace(VARIED, students=(100, 6000), items=(12, 70), missing=_MOSTLY_COMPLETE)
 
 BROAD: Mixture = (
-    (0.075, replace(SIMPLE, missing=_SPARSE, irregularity=(0.0, 0.0, 0.0, 0.2))),
-    (0.105, replace(COMPLEX, missing=_SPARSE, irregularity=(0.0, 0.0, 0.0, 0.2))),
+    (1000, SIMPLE),
+    (1000, COMPLEX),
+    (700, replace(SIMPLE, missing=_SPARSE, irregularity=_SELDOM)),
+    (900, replace(COMPLEX, missing=_SPARSE, irregularity=_SELDOM)),
     (
-        0.12,
+        1500,
         replace(
             MESSY,
             structures=("simple", "simple", "complex", "complex", "mixed"),
@@ -71,15 +74,15 @@ BROAD: Mixture = (
             missing=(0.0, 0.25, 0.4, 0.5, 0.6, 0.67, 0.75, 0.75, 0.75, 0.8),
             unevenness=(0.0, 0.3, 0.45, 0.577, 0.7, 0.9),
             guessing=(0.0, 0.1, 0.15, 0.2, 0.25),
-            irregularity=(0.0, 0.0, 0.0, 0.2),
+            irregularity=_SELDOM,
         ),
     ),
-    (0.07, replace(SHORT, students=(100, 5000), skills=(1, 8), unevenness=(0.0, 0.0, 0.4))),
-    (0.04, replace(_CLASSROOM, students=(100, 20_000), items=(5, 15))),
-    (0.175, replace(_CLASSROOM, skills=(1, 8))),
-    (0.045, replace(_CLASSROOM, skills=(1, 2))),
+    (1200, replace(SHORT, students=(100, 5000), skills=(1, 8), unevenness=(0.0, 0.0, 0.4))),
+    (600, replace(_CLASSROOM, students=(100, 20_000), items=(5, 15))),
+    (2400, replace(_CLASSROOM, skills=(1, 8))),
+    (600, replace(_CLASSROOM, skills=(1, 2))),
     (
-        0.09,
+        1400,
         replace(
             _CLASSROOM,
             students=(300, 8000),
@@ -89,15 +92,16 @@ BROAD: Mixture = (
             response_models=_DIAGNOSIS,
         ),
     ),
-    (0.028, replace(_CLASSROOM, students=(3000, 20_000), skills=(1, 12))),
-    (0.04, replace(_CLASSROOM, items=(30, 100))),
-    (0.035, replace(VARIED, students=(30, 120), items=(10, 600), skills=(1, 12))),
-    (0.1, replace(VARIED, students=(100, 2500), items=(50, 400))),
-    (0.02, replace(VARIED, students=(100, 5000), items=(50, 800), skills=(1, 2))),
-    (0.025, replace(VARIED, students=(300, 900), items=(300, 900))),
-    (0.02, replace(VARIED, students=(2000, 12_000), items=(50, 250))),
-    (0.01, replace(VARIED, students=(100, 1500), items=(400, 2000))),
-    (0.002, replace(VARIED, students=(1500, 20_000), items=(250, 2000))),
+    (250, replace(_CLASSROOM, students=(3000, 20_000), skills=(1, 12))),
+    (500, replace(_CLASSROOM, items=(30, 100))),
+    (500, replace(VARIED, students=(30, 120), items=(10, 600), skills=(1, 12))),
+    (1300, replace(VARIED, students=(100, 2500), items=(50, 400))),
+    (200, replace(VARIED, students=(100, 5000), items=(50, 800), skills=(1, 2))),
+    (250, replace(VARIED, students=(300, 900), items=(300, 900))),
+    (150, replace(VARIED, students=(2000, 12_000), items=(50, 250))),
+    (125, replace(VARIED, students=(100, 1500), items=(400, 2000))),
+    (25, replace(VARIED, students=(1500, 20_000), items=(250, 2000))),
+    (1400, MESSY),
 )
 
 PRESETS: dict[str, Mixture] = {"broad": BROAD, "varied": ((1.0, VARIED),)} | {

@@ -70,11 +70,12 @@ def true_counts(sets: Table) -> np.ndarray:
 
 
 def train_recommender(sets: Table, *, seed: int, start: Recommender | None = None) -> Recommender:
-    """Learn from measured sets, afresh or by adapting `start`. The last sets calibrate it."""
-    measures, items, truth = sets["measures"], sets["items"], true_counts(sets)
+    """Learn from measured sets, afresh or by adapting `start`. Some are kept to calibrate it."""
+    rng = np.random.default_rng(seed)
+    order = rng.permutation(len(sets["items"]))
+    measures, items, truth = sets["measures"][order], sets["items"][order], true_counts(sets)[order]
     kept = max(round(_CALIBRATION_SHARE * len(truth)), _FEWEST_CALIBRATION_SETS)
     split = len(truth) - min(kept, len(truth) // 4)
-    rng = np.random.default_rng(seed)
     offered = (int(truth.min()), int(truth.max()))
     if start is None:
         networks = [network.initial_weights(measures.shape[2], rng) for _ in range(_NETWORKS)]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from skillfit.errors import InputError
 from skillfit.parallel import Workers
-from skillfit.skills.corpus import Corpus, Table, measure_sets
+from skillfit.skills.corpus import Series, Table, measure_sets
 from skillfit.skills.design import most_skills
 from skillfit.skills.evidence import CANDIDATES
 from skillfit.skills.measurements import EVIDENCE, PAPER
@@ -33,14 +33,19 @@ class Simulation:
     observed: np.ndarray | None = None
 
     def measured(self, purpose: str, sets: int, *, with_rules: bool) -> Table:
-        """The first `sets` sets of the series for this purpose, "train" or "test"."""
-        corpus = Corpus(self.mixture, self.seed, purpose, self.observed)
+        """So many "train" or "test" sets, design by design, each design with its share."""
+        shares = np.cumsum([share for share, _ in self.mixture])
+        counts = np.diff(np.round(shares / shares[-1] * sets), prepend=0)
+        wanted = [
+            (Series(design, self.seed, purpose, self.observed), int(count))
+            for (_, design), count in zip(self.mixture, counts, strict=True)
+        ]
         table: Table = {}
         stages = [(EVIDENCE, "Simulating")] + [(PAPER, "Applying the rules to")] * with_rules
         for measurement, verb in stages:
             label = f"{verb} {sets:,} {purpose} sets"
             table |= measure_sets(
-                corpus, sets, measurement, workers=self.workers, saved=self.saved, label=label
+                wanted, measurement, workers=self.workers, saved=self.saved, label=label
             )
         return table
 
