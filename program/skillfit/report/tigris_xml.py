@@ -44,7 +44,13 @@ def write_parameters(path: Path, analysis: Analysis) -> None:
     """Readers look KCs up by name, so this holds one model: the one behind student_step.txt."""
     *_, (model, estimates) = analysis.estimates.items()
     slip_fields = _SLIP_FIELDS if model == AFM_S else {}
-    fields = {"name": "kc", "intercept": "intercept", "slope": "slope", **slip_fields, "flag": "flag"}
+    fields = {
+        "name": "kc",
+        "intercept": "intercept",
+        "slope": "slope",
+        **slip_fields,
+        "flag": "flag",
+    }
     # VisualizationLearningCurvesPython finds no slope unless the type is exactly "Skill".
     skills = [
         {"type": "Skill", **{field: kc[key] for field, key in fields.items()}, "model": model}

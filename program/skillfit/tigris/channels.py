@@ -5,6 +5,7 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
+LOG_NAME = "skillfit.wfl"
 _SECONDS_BETWEEN_REPORTS = 1.0
 
 

@@ -11,6 +11,7 @@ from lxml import etree
 
 from skillfit.errors import InputError, SkillfitError
 from skillfit.jobs.outcome import Outcome
+from skillfit.tigris.channels import LOG_NAME
 from skillfit.tigris.launcher import FINISHED
 from skillfit.tigris.schema import LAUNCHER, Schema, component_folder, parse_xml, read_schema
 
@@ -38,7 +39,7 @@ def run(path: Path, out: Path | None) -> Outcome:
         for node, output in enumerate(schema.outputs)
         if not output.optional or (out / output.file).exists()
     ]
-    log = (out / "skillfit.wfl").read_text(encoding="utf-8")
+    log = (out / LOG_NAME).read_text(encoding="utf-8")
     return Outcome("\n".join(lines), tuple(re.findall(r"(?m)^WARNING: (.*)", log)))
 
 

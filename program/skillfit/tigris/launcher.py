@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from skillfit.errors import InputError, SkillfitError
 from skillfit.progress import announce, listening
-from skillfit.tigris.channels import WorkflowLog, divert_output, one_line
+from skillfit.tigris.channels import LOG_NAME, WorkflowLog, divert_output, one_line
 from skillfit.tigris.jobs import JOBS
 from skillfit.tigris.options import OFFERED, in_tigris_words
 
@@ -30,7 +30,7 @@ def main(arguments: Sequence[str]) -> int:
     try:
         out.mkdir(parents=True, exist_ok=True)
         (out / FINISHED).unlink(missing_ok=True)
-        log = WorkflowLog(out / "skillfit.wfl")
+        log = WorkflowLog(out / LOG_NAME)
         errors = divert_output(out / "skillfit.log")
     except OSError as error:
         print(one_line(f"Cannot write to {out}: {error.strerror}."), file=sys.stderr)

@@ -99,18 +99,20 @@ def _convert(name: str, text: str, kind: type) -> Any:
 
 def label(name: str) -> str:
     """An option's caption in the options panel."""
-    caption = name.replace("_", " ").capitalize()
+    caption = "File type" if name == "ft" else name.replace("_", " ").capitalize()
     return re.sub(r"(?i)\b(kc|cv)\b", lambda word: word[0].upper(), caption)
 
 
 def in_tigris_words(message: str) -> str:
-    """The library's messages name command-line flags. Text in quotes is the user's own."""
+    """The library's messages name flags and fields. Text in quotes is the user's own."""
 
     def reword(found: re.Match[str]) -> str:
-        name = (found["flag"] or "").replace("-", "_")
+        name = (found["flag"] or found["field"] or "").replace("-", "_")
         if not any(name in names for names in OFFERED.values()):
             return found[0]
-        return f'the option "{label(name)}"' + (" set to " if found["value"] else "")
+        article = "The" if found["field"] else "the"
+        return f'{article} option "{label(name)}"' + (" set to " if found["value"] else "")
 
     flag = r'"[^"]*"|--(?P<flag>[a-z]+(?:-[a-z]+)*)(?P<value> (?=\d|mdy|utf-))?'
+    flag += r"|^(?P<field>\w+)(?= must be)"
     return re.sub(flag, reword, message.replace(" (codes= in the library)", ""))
