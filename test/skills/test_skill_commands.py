@@ -173,6 +173,24 @@ def test_evaluate_scores_every_method(tmp_path, quick_learners):
     assert (tmp_path / "figures" / "accuracy_short.png").stat().st_size > 10_000
 
 
+def test_evaluate_can_leave_the_rules_out(tmp_path):
+    run("evaluate", "--out", tmp_path, "--test", "short", "--sets", 5, "--no-rules", "--no-plots")
+    assert list(pd.read_csv(tmp_path / "accuracy.csv")["method"]) == ["recommended"]
+
+
+def test_training_on_a_cluster_gives_the_local_model(matrix, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    command = ["train", "--match", matrix, "--sets", 50, "--test-sets", 5, "--no-plots"]
+    run(*command, "--out", tmp_path / "here", "--jobs", 1)
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        run(*command, "--out", tmp_path / "there", "--scheduler", cluster.scheduler_address)
+        assert cluster.scheduler.transition_counter > 0
+    for name in ("skill_model.json", "answers.csv"):
+        assert (tmp_path / "there" / name).read_bytes() == (tmp_path / "here" / name).read_bytes()
+
+
 def test_bad_options_are_refused_before_any_work(matrix, tmp_path):
     out = ("--out", tmp_path / "out")
     assert "at least 50 sets" in run("train", *out, "--sets", 10, status=2)

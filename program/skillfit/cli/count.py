@@ -86,6 +86,13 @@ def train(out: Path, workers: "Workers", **options: Any) -> None:
     default=EvaluateOptions.training_sets,
     help="Sets a test for the paper's learners; 0 leaves them out.",
 )
+@click.option(
+    "--no-rules",
+    "rules",
+    flag_value=False,
+    default=True,
+    help="Test the model alone, without the rules and the paper's learners.",
+)
 @_seed
 @shared.no_plots
 @shared.plot_formats

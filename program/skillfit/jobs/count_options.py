@@ -37,12 +37,16 @@ class TrainOptions:
 
 @dataclass(frozen=True)
 class EvaluateOptions:
-    """`sets` are tested, and `training_sets` teach the paper's learners, for each of `tests`."""
+    """`sets` are tested, and `training_sets` teach the paper's learners, for each of `tests`.
+
+    The learners need the rules, so `rules=False` leaves both out.
+    """
 
     model: Path | None = None
     tests: tuple[str, ...] = tuple(TESTS)
     sets: int = 1000
-    training_sets: int = 1600
+    training_sets: int = 1000
+    rules: bool = True
     seed: int = 0
     plots: bool = True
     plot_formats: tuple[str, ...] = ("png",)

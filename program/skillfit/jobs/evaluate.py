@@ -22,6 +22,7 @@ def run(out: Path, options: EvaluateOptions, workers: Workers) -> Outcome:
             options.tests,
             sets=options.sets,
             training_sets=options.training_sets,
+            with_rules=options.rules,
             seed=options.seed,
             workers=workers,
             saved=out / SAVED_SETS,

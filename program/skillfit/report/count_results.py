@@ -74,6 +74,8 @@ def write_count_results(
         skill_correlations=_skill_correlations(groups),
         items=groups.items.round(4),
         recommended=result.skills,
+        in_doubt=result.in_doubt,
+        most_offered=len(result.chances) if shown[-1] + 1 == len(result.chances) else None,
         weak_loading=_WEAK_LOADING,
         kc_model_note=KC_MODEL_NOTE * is_datashop(responses),
         set_aside=set_aside,

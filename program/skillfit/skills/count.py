@@ -68,6 +68,11 @@ class SkillCount:
         return credible_range(self.chances)
 
     @property
+    def in_doubt(self) -> bool:
+        """Whether even the most probable count is more likely wrong than right."""
+        return bool(self.chances.max() < 0.5)
+
+    @property
     def summary(self) -> str:
         """The answer in a sentence, which leads with the range when no count is probable."""
         low, high = self.range
@@ -76,7 +81,7 @@ class SkillCount:
         span += " or more" * (high == CANDIDATES)
         best += " or more" * (self.skills == CANDIDATES)
         probability = "probability " + ("over 0.99" if chance > 0.99 else f"{chance:.2f}")
-        if chance < 0.5:
+        if self.in_doubt:
             return f"{span} skills (90% range); the likeliest is {best}, with {probability}"
         return f"{best} skill{'s' * (self.skills > 1)} ({probability}; 90% range: {span})"
 

@@ -23,20 +23,21 @@ def evaluate(
     *,
     sets: int,
     training_sets: int,
+    with_rules: bool,
     seed: int,
     workers: Workers,
     saved: Path | None,
 ) -> Scores:
-    """Test `model` and the rules. With `training_sets`, learners are trained for each test too."""
+    """Test `model`, and perhaps the rules and learners trained on `training_sets` of each test."""
     tables = []
     # The learners to compare with are those trained here, not any that came with the model.
     model = replace(model, paper_learners=[])
     for test in dict.fromkeys(tests):
         simulation = Simulation(PRESETS[test], seed, workers, saved)
         models = {RECOMMENDED: model}
-        if training_sets:
+        if with_rules and training_sets:
             models[SAME_SETS] = train_model(
                 simulation, training_sets, from_scratch=True, paper_learners=True
             )
-        tables.append(held_out_answers(test, simulation, sets, models, with_rules=True))
+        tables.append(held_out_answers(test, simulation, sets, models, with_rules=with_rules))
     return Scores(pd.concat(tables, ignore_index=True))
