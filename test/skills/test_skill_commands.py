@@ -183,7 +183,7 @@ def test_training_on_a_cluster_gives_the_local_model(matrix, tmp_path):
     command = ["train", "--match", matrix, "--sets", 50, "--test-sets", 5, "--no-plots"]
     run(*command, "--out", tmp_path / "here", "--jobs", 1)
     with distributed.LocalCluster(
-        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
     ) as cluster:
         run(*command, "--out", tmp_path / "there", "--scheduler", cluster.scheduler_address)
         assert cluster.scheduler.transition_counter > 0
