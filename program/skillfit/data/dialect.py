@@ -24,11 +24,15 @@ class Quoting(Enum):
 
 @dataclass(frozen=True)
 class Layout:
-    """`header_line` counts from 0. `row_names`: the header lacks a name for the first column."""
+    """`header_line` counts from 0. `row_names`: the header lacks a name for the first column.
+
+    `usual_cells` is the number of cells on most lines, with any blank ones at their end.
+    """
 
     separator: str
     header_line: int
     row_names: bool
+    usual_cells: int
 
 
 def find_layout(lines: list[str], is_header: IsHeader) -> Layout:
@@ -37,14 +41,19 @@ def find_layout(lines: list[str], is_header: IsHeader) -> Layout:
     for at in range(min(len(lines), TITLE_LINES)):
         for separator, rows in split.items():
             if len(rows[at]) > 1 and is_header(rows[at]):
-                return Layout(separator, at, _has_row_names(lines[at:], rows[at:], separator))
+                return _layout_at(at, lines, rows, separator)
     separator = max(split, key=lambda candidate: _width(split[candidate]))
     if _width(split[separator]) < 2:
         separator = " "
     rows = [_cells(line, separator) for line in lines]
     width = _width(rows)
     at = next((at for at, row in enumerate(rows[:TITLE_LINES]) if not _is_title(row, width)), 0)
-    return Layout(separator, at, _has_row_names(lines[at:], rows[at:], separator))
+    return _layout_at(at, lines, rows, separator)
+
+
+def _layout_at(at: int, lines: list[str], rows: list[list[str]], separator: str) -> Layout:
+    row_names = _has_row_names(lines[at:], rows[at:], separator)
+    return Layout(separator, at, row_names, _width(rows[at:]))
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from skillfit.data import header as names
 from skillfit.data.arrays import Ints, Mask, first_of_groups, group_numbers
-from skillfit.data.coded import BLANKS, Coded
+from skillfit.data.coded import Coded
 from skillfit.data.header import Header, choose_kc_model
 from skillfit.data.options import ReadOptions
 from skillfit.data.outcomes import UNSCORED, read_outcomes, scores
@@ -65,7 +65,7 @@ class Steps:
 
     @cached_property
     def has_student(self) -> Mask:
-        return ~self.student.among(BLANKS)
+        return ~self.student.among(self.table.blanks)
 
     @cached_property
     def rank(self) -> Ints:

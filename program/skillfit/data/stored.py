@@ -66,24 +66,40 @@ class StoredFile:
         self.check_unpacked(sizes[chosen])
         return chosen
 
-    def check_unpacked(self, size: int) -> None:
+    def check_unpacked(self, size: int, packed: int | None = None) -> None:
+        """`size` bytes came out of `packed` bytes, or out of the whole file."""
         check_limit(self.name, size, UNPACKED_BYTES, "bytes", "split it, or export a sample")
         if size > PACKING_ALLOWANCE:
             unit, fix = "unpacked bytes for each packed byte", "unpack it yourself if you trust it"
-            check_limit(self.name, size // self._stamp[0], PACKING_RATIO, unit, fix)
+            check_limit(self.name, size // (packed or self._stamp[0]), PACKING_RATIO, unit, fix)
+
+    def chunks(self, length: int) -> Iterator[bytes]:
+        """The unpacked bytes, which stop with a refusal as soon as they pass a limit."""
+        size = 0
+        with self._streams() as (packed, unpacked):
+            while data := unpacked.read(length):
+                size += len(data)
+                self.check_unpacked(size, packed.tell())
+                yield data
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
+        with self._streams() as (_, unpacked):
+            yield unpacked
+
+    @contextmanager
+    def _streams(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         with reading(self.name), ExitStack() as stack:
             if self._current_stamp() != self._stamp:
                 raise InputError(f"{self.name} changed while it was being read; run again.")
-            file: IO[bytes] = stack.enter_context(self.path.open("rb"))
+            packed: IO[bytes] = stack.enter_context(self.path.open("rb"))
+            unpacked = packed
             if self._member:
-                archive = stack.enter_context(zipfile.ZipFile(file))
-                file = stack.enter_context(archive.open(self._member))
+                archive = stack.enter_context(zipfile.ZipFile(packed))
+                unpacked = stack.enter_context(archive.open(self._member))
             elif self._magic.startswith(GZIP):
-                file = cast(IO[bytes], stack.enter_context(gzip.open(file)))
-            yield file
+                unpacked = cast(IO[bytes], stack.enter_context(gzip.open(packed)))
+            yield packed, unpacked
 
 
 def _may_be_data(member: PurePosixPath) -> bool:

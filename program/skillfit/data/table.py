@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from skillfit.data.arrays import Mask
 from skillfit.data.arrow import to_text
-from skillfit.data.coded import Coded
+from skillfit.data.coded import BLANKS, Coded
 from skillfit.data.limits import COLUMNS, ROWS, check_limit
 from skillfit.errors import InputError
 
@@ -16,12 +16,16 @@ _BATCH_CELLS = 2_000_000
 
 
 class Table(ABC):
-    """`name` is what messages call the table. `checksum` is the SHA-256 of its file, if any."""
+    """`name` is what messages call the table. `checksum` is the SHA-256 of its file, if any.
+
+    `blanks` are the cells that are surely no one's name.
+    """
 
     name: str
     header: list[str]
     checksum: str | None = None
     notes: tuple[str, ...] = ()
+    blanks = BLANKS
 
     @abstractmethod
     def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:

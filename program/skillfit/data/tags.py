@@ -15,7 +15,7 @@ from skillfit.data.arrays import (
     stable_order,
     starts_of,
 )
-from skillfit.data.coded import BLANKS, MISSING, Coded
+from skillfit.data.coded import MISSING, Coded
 from skillfit.data.limits import KCS_A_STEP, OPPORTUNITY
 from skillfit.data.table import Table
 from skillfit.errors import InputError
@@ -116,7 +116,7 @@ def _check_count(table: Table, model: str, count: Ints) -> None:
 
 def _read_column(table: Table, model: str, kcs: Coded, opportunities: Coded | None) -> Tags:
     # A KC may really be called NA. It is one if it has an opportunity.
-    names = _Lists.split(kcs, MISSING if opportunities is None else BLANKS)
+    names = _Lists.split(kcs, MISSING if opportunities is None else table.blanks)
     count = names.count
     _check_count(table, model, count)
     if opportunities is None:

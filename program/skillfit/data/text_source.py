@@ -37,14 +37,12 @@ class TextSource:
     @classmethod
     def of_file(cls, file: StoredFile, encoding: str | None) -> "TextSource":
         size, has_quotes, sample = 0, False, b""
-        with file.open() as stream:
-            while data := stream.read(_PIECE):
-                size += len(data)
-                file.check_unpacked(size)
-                has_quotes = has_quotes or b'"' in data
-                # ASCII reads the same in every encoding, so the sample starts where it ends.
-                if len(sample) < _PIECE and (sample or not data.isascii()):
-                    sample += data if sample else re.sub(rb"\A[\0-\x7f]+", b"", data)
+        for data in file.chunks(_PIECE):
+            size += len(data)
+            has_quotes = has_quotes or b'"' in data
+            # ASCII reads the same in every encoding, so the sample starts where it ends.
+            if len(sample) < _PIECE and (sample or not data.isascii()):
+                sample += data if sample else re.sub(rb"\A[\0-\x7f]+", b"", data)
         notes: tuple[str, ...] = ()
         if sample and not encoding:
             import chardet

@@ -9,6 +9,7 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.csv
 
+from skillfit.data.coded import BLANKS
 from skillfit.data.dialect import (
     TITLE_LINES,
     IsHeader,
@@ -17,7 +18,7 @@ from skillfit.data.dialect import (
     find_layout,
     unescape,
 )
-from skillfit.data.header import Header
+from skillfit.data.header import STUDENT, Header
 from skillfit.data.limits import LINE_CHARACTERS, ROWS, check_limit
 from skillfit.data.table import Table, check_size
 from skillfit.data.text_source import Piece, TextSource
@@ -51,6 +52,9 @@ class TextTable(Table):
             )
         check_size(f"{self.name} line {self.layout.header_line + 1}", 0, len(names))
         self.header = [""] * self.layout.row_names + names
+        # R quotes the header, or at least puts dots in it.
+        if self._header_text.startswith('"') or STUDENT.replace(" ", ".") in names:
+            self.blanks = BLANKS | {"NA"}
         blank = rf'[ {re.escape(self.separator)}"]+'
         self._skippable = re.compile(rf"\n{blank}\n")
 
@@ -152,10 +156,13 @@ class TextTable(Table):
         reader, width, line = self._reader(piece.text), len(self.header), piece.line
         last_line = piece.line + piece.text.count("\n")
         least = max(at for at in range(-1, width) if at < 0 or self._is_needed(at)) + 1
+        # One line with more cells than the others has them shifted, even if its last is blank.
+        most = max(width, self.layout.usual_cells)
         for row in reader:
             if "".join(row).strip(' "') and not self._repeats_header(row):
                 unfinished = piece.line + reader.line_num > last_line
-                if len(row) < (width if unfinished else least) or "".join(row[width:]).strip():
+                fits = (width if unfinished else least) <= len(row) <= most
+                if not fits or "".join(row[width:]).strip():
                     raise self._ragged(line, len(row), unfinished)
                 yield line, row[:width] + [""] * (width - len(row))
             line = piece.line + reader.line_num

@@ -27,7 +27,12 @@ def sheet_text(file: StoredFile, part: str | None, is_header: IsHeader) -> TextS
         book = CalamineWorkbook.from_filelike(stream)
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         names = [choose_part(file.name, book.sheet_names, part)] if part else shown
-        sheets = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
+            for name in names
+        }
     filled = [name for name in names if sheets[name]]
     if not filled:
         raise InputError(f"{file.name} is empty; download or export it again.")

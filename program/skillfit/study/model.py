@@ -12,7 +12,7 @@ from skillfit.afm.likelihood import expand
 from skillfit.afm.parameters import Parameters, predict
 from skillfit.afm.solver import Solution, fit_students
 from skillfit.data.arrays import Floats, Ints, Mask
-from skillfit.data.coded import BLANKS, Coded
+from skillfit.data.coded import Coded
 from skillfit.data.columns import Columns
 from skillfit.data.header import listing
 from skillfit.data.steps import Steps
@@ -79,7 +79,7 @@ class Application:
 
     @property
     def unseen_students(self) -> int:
-        named = [name not in BLANKS for name in self.steps.student.labels]
+        named = [name not in self.steps.table.blanks for name in self.steps.student.labels]
         return int((~self.student_seen & named).sum())
 
     @property

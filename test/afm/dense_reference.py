@@ -1,0 +1,55 @@
+"""Both models written out with dense matrices, as the reference for the sparse code."""
+
+import numpy as np
+from scipy import optimize, special
+
+from examples import dense_design
+
+
+class DenseModel:
+    """The vector is theta, beta, gamma and, with `slips`, tau and tau_0."""
+
+    def __init__(self, frame, slips):
+        *matrices, self.correct = dense_design(frame)
+        students, kcs, _ = matrices
+        self.students, self.kcs, self.slips = students.shape[1], kcs.shape[1], slips
+        self.knowing = np.hstack(matrices)
+        self.steady = np.column_stack([kcs, np.ones(len(kcs))])
+        ridge = [1] * self.students + [0] * 2 * self.kcs + ([1] * self.kcs + [0]) * slips
+        self.ridge = np.array(ridge, float)
+        self.bounds = [(None, None)] * self.students + [(-10, 10)] * self.kcs + [(0, 5)] * self.kcs
+        self.bounds += [(None, None)] * (self.kcs + 1) * slips
+
+    def vector(self, parameters):
+        tau_0 = [parameters.tau_0] if self.slips else []
+        return np.concatenate([parameters.theta, parameters.kc_weights.ravel(), tau_0])
+
+    def _factors(self, x):
+        first, second = np.split(x, [self.knowing.shape[1]])
+        steady = special.expit(self.steady @ second) if self.slips else 1
+        return special.expit(self.knowing @ first), steady
+
+    def chances(self, x):
+        known, steady = self._factors(x)
+        return known * steady
+
+    def value(self, x):
+        p = self.chances(x).clip(1e-300, 1 - 1e-16)
+        return -np.log(np.where(self.correct, p, 1 - p)).sum() + self.ridge @ x**2 / 2
+
+    def information(self, x):
+        known, steady = self._factors(x)
+        p = known * steady
+        slopes = [self.knowing * (p * (1 - known))[:, None]]
+        if self.slips:
+            slopes.append(self.steady * (p * (1 - steady))[:, None])
+        jacobian = np.hstack(slopes)
+        return jacobian.T @ (jacobian / (p * (1 - p))[:, None]) + np.diag(self.ridge)
+
+    def minimum(self, fit):
+        """AFM is convex, so SciPy starts from 0. AFM+S is not, so it starts from the fit."""
+        kcs, start = fit.kcs, np.zeros(len(self.ridge))
+        if self.slips:
+            start = np.r_[fit.students.intercept, kcs.intercept, kcs.slope, kcs.tau, kcs.tau_0[0]]
+        tight = {"ftol": 1e-14, "maxfun": 10**6, "maxiter": 3000}
+        return optimize.minimize(self.value, start, bounds=self.bounds, options=tight).fun

@@ -1,0 +1,77 @@
+"""Imports run one way, and heavy libraries load only in the job that needs them."""
+
+import ast
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+
+import pytest
+
+from examples import ROOT, SHIPPED
+
+PACKAGE = ROOT / "program" / "skillfit"
+BASICS = {"errors", "progress", "parallel", "settings", "version"}
+BELOW = {
+    "data": set(),
+    "afm": {"data"},
+    "study": {"data", "afm"},
+    "skills": {"data"},
+    "report": {"data", "afm", "study", "skills"},
+    "jobs": {"data", "study", "skills", "report"},
+    "results": {"data", "afm", "study", "report"},
+    "api": {"data", "study", "report", "results"},
+    "tigris": {"data", "study", "skills", "report", "jobs"},
+    "cli": {"data", "skills", "jobs", "tigris"},
+    "__main__": {"cli"},
+    **{name: set() for name in BASICS},
+}
+HEAVY = {"numpy", "pyarrow", "pandas", "scipy", "statsmodels", "matplotlib", "xgboost", "joblib"}
+
+
+def imports_by_module():
+    modules = {
+        ".".join(path.relative_to(PACKAGE).with_suffix("").parts): path
+        for path in PACKAGE.rglob("*.py")
+        if path != PACKAGE / "__init__.py"
+    }
+    graph = {}
+    for module, path in modules.items():
+        named = set()
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                assert node.level == 0
+                named |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+            elif isinstance(node, ast.Import):
+                named |= {alias.name for alias in node.names}
+        graph[module] = {other for other in modules if f"skillfit.{other}" in named}
+    return graph
+
+
+def test_each_layer_imports_only_those_below_it():
+    # The options of reading are plain values, which the other settings check themselves against.
+    upward = [
+        (module, other)
+        for module, imported in imports_by_module().items()
+        for other in imported - {"data.options"}
+        if other.split(".")[0] not in {(layer := module.split(".")[0]), *BELOW[layer], *BASICS}
+    ]
+    assert upward == []
+
+
+def test_no_module_imports_itself_by_way_of_others():
+    graph = imports_by_module()
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["--help"], set()),
+        (["afm", SHIPPED, "--out", "out", "--no-plots"], {"numpy", "pyarrow"}),
+        (["afm", SHIPPED, "--out", "out"], {"numpy", "pyarrow", "matplotlib"}),
+    ],
+)
+def test_heavy_libraries_load_only_where_needed(arguments, expected, tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "skillfit", *arguments]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert {line.split("|")[-1].strip() for line in done.stderr.splitlines()} & HEAVY == expected
