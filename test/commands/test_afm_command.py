@@ -30,7 +30,8 @@ COLUMNS = {
     "observations rmse converged",
     "cv_rmse": "kc_model model cv_type rmse",
     "cv_folds": "kc_model model cv_type rmse repeat fold",
-    "kc_parameters": "model kc intercept intercept_probability slope slip_probability observations flag",
+    "kc_parameters": "model kc intercept intercept_probability slope slip_probability "
+    "observations flag",
     "student_parameters": "model student intercept",
     "predictions": "row student correct afm_error_rate afm_s_error_rate",
 }

@@ -100,6 +100,13 @@ def test_lines_may_lack_their_last_blank_cells(frame, tmp_path):
     assert read(path) == read(frame)
 
 
+def test_a_last_cell_that_may_be_cut_off_is_pointed_out(frame, tmp_path):
+    path = saved(frame.iloc[:, :-1], tmp_path / "x.txt")
+    assert skillfit.read_steps(path).notes == ()
+    path.write_bytes(path.read_bytes()[:-1])
+    assert "Row 300, the last" in skillfit.read_steps(path).notes[0]
+
+
 def test_a_matrix_from_an_export_holds_first_attempts(frame):
     first = frame.drop_duplicates([STUDENT, "Problem Name"])
     expected = first.assign(y=first[OUTCOME].eq("correct").astype(float)).pivot(
@@ -116,7 +123,7 @@ def test_wide_long_and_headless_matrices_agree(tmp_path):
     wide = pd.DataFrame(values, [f"s{n:02}" for n in range(12)], list("abcd"))
     long = wide.rename_axis(index="student", columns="item").stack().rename("correct").reset_index()
     np.savetxt(tmp_path / "bare.csv", values, "%d", ",")
-    for source in (wide, wide.astype(bool), long, tmp_path / "bare.csv"):
+    for source in (wide, wide.astype(bool), wide.map("{:.0E}".format), long, tmp_path / "bare.csv"):
         np.testing.assert_array_equal(read_responses(source).values, values)
 
 

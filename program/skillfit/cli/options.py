@@ -23,7 +23,12 @@ def combined(*decorators: Callable[[Command], Command]) -> Callable[[Command], C
 out_folder = click.option("--out", type=PATH, required=True, metavar="DIR", help="Output folder.")
 out_file = click.option("--out", type=PATH, required=True, metavar="FILE", help="Output file.")
 no_plots = click.option(
-    "--no-plots", "plots", flag_value=False, default=True, help="Draw no figures."
+    "--no-plots",
+    "plots",
+    flag_value=False,
+    default=True,
+    show_default=False,
+    help="Draw no figures.",
 )
 plot_formats = click.option(
     "--plot-format",

@@ -23,10 +23,13 @@ CODE_OPTIONS = "--correct-code, --incorrect-code and --missing-code"
 
 
 def _plain(word: object) -> str:
-    """Lower case, and 1.0 or 1,00 as 1."""
+    """Lower case, and 1.0, 1,00 or 1E+00 as 1."""
     text = str(word).strip().lower()
-    whole, point, fraction = text.replace(",", ".").partition(".")
-    return whole if point and whole.lstrip("-").isdigit() and not fraction.strip("0") else text
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return text
+    return str(int(number)) if number.is_integer() and text.isascii() else text
 
 
 class OutcomeWords:

@@ -170,6 +170,11 @@ def load_steps(
     step_of_row = find_split_steps(table, header, columns, identity, correct)
     notes, first = table.notes, slice(None) if step_of_row is None else first_of_groups(step_of_row)
     student_column, *item_parts = (column[first] for column in identity)
+    if len(table.header) - 1 in columns and table.may_be_cut_off(rows - 1, rows):
+        notes += (
+            f"Row {rows:,}, the last, has all its cells but no line break. If the file was cut "
+            "off there, its last cell may be incomplete.",
+        )
     if step_of_row is not None:
         notes += (f"{rows:,} rows, one for each KC of a step, make {len(student_column):,} steps.",)
     return Steps(

@@ -62,7 +62,8 @@ def _numbered(word: str, count: int) -> list[str]:
 def _strange_codes(place: str, words: list[str]) -> InputError:
     return InputError(
         f"{place} holds codes other than 0, 1, true and false: {name_words(words)}. Say what "
-        f"each value means with {CODE_OPTIONS} (codes= in the library), as in --missing-code 9."
+        f"each value means with {CODE_OPTIONS} (codes= in the library), as in --missing-code 9, "
+        "or remove what is no answer."
     )
 
 
