@@ -1,5 +1,6 @@
 """Component XML as the server writes it, and the input files that it names."""
 
+import tomllib
 from dataclasses import dataclass
 from xml.sax.saxutils import escape
 
@@ -30,6 +31,7 @@ COUNT = Component(
     "AnalysisSkillfitSkillCount", "Skillfit_Skill_Count", "components/skill_count/info.xml"
 )
 COMPONENTS = [AFM, COUNT]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 QUICK = {"cv": "none", "plots": "false"}
 ODD_MODEL = "Modèle (été) [v2] R&D 100%41+"
 ODD_KCS = [

@@ -1,6 +1,7 @@
 """Both packaged components, built against the platform's libraries and run through their jars."""
 
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -78,6 +79,14 @@ def test_ant_fails_when_the_component_does(server, tmp_path):
     xml = write_component(tmp_path / "no_input.xml", AFM.name, [], {})
     said = ant(server.root / AFM.folder, "runComponent", f"-Dcomponent.xml={xml}", succeeds=False)
     assert_failed(Printed.within(said), "no input files")
+
+
+def test_the_jar_takes_a_relative_workflow_folder_that_does_not_exist_yet(server):
+    folder = server.root / COUNT.folder
+    command = ["java", "-jar", *folder.glob("dist/*.jar"), "-componentXmlFile", COUNT.test_xml]
+    command += ["-workflowDir", "new/", "-schemaFile", *folder.glob("schemas/*.xsd")]
+    said = subprocess.check_output([*command, "-toolDir", f"{folder}/"], cwd=folder, text=True)
+    assert_usual_outputs(Printed.within(said), COUNT)
 
 
 def test_the_repository_root_is_the_afm_component(server):

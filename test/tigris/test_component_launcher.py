@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from component_examples import (
     AFM,
     COMPONENTS,
     ODD_MODEL,
+    PROJECT,
     QUICK,
     column_choice,
     header_of,
@@ -73,6 +75,19 @@ def test_the_harness_runs_the_test_xml_from_anywhere(component, tmp_path, monkey
     for marker, moment, _ in progress:
         assert marker == "%Progress::"
         assert datetime.fromisoformat(moment).tzinfo
+
+
+def test_the_harness_needs_only_what_a_wheel_installs(tmp_path):
+    site = tmp_path / "lib" / "python" / "site-packages"
+    shutil.copytree(ROOT / "program" / "skillfit", site / "skillfit")
+    for folder, (pattern,) in PROJECT["tool"]["setuptools"]["data-files"].items():
+        (tmp_path / folder).mkdir(parents=True)
+        for file in ROOT.glob(pattern):
+            shutil.copy(file, tmp_path / folder)
+    xml = write_component(tmp_path / "c.xml", AFM.name, [(0, imported(SHIPPED))], QUICK)
+    command = [sys.executable, "-m", "skillfit", "component", xml, "--out", "out"]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, check=True)
+    assert len(records(tmp_path / "out" / "model_values.xml")) == 2
 
 
 def test_the_harness_passes_odd_names_and_relays_warnings(tmp_path):
@@ -145,6 +160,12 @@ def test_a_missing_package_is_named_and_leaves_no_results(tmp_path, module, pack
     (sentence,) = start(tmp_path, startup=without(module)).communicate()[1].splitlines()
     assert sentence.endswith(f"{sys.executable} -m pip install {package}")
     assert_no_results(tmp_path)
+
+
+def test_an_old_python_is_told_so(tmp_path):
+    process = start(tmp_path, startup="import sys; sys.version_info = (3, 10)")
+    (sentence,) = process.communicate()[1].splitlines()
+    assert "needs Python 3.11 or later" in sentence
 
 
 def test_a_bad_file_gives_one_sentence_in_tigris_words(tmp_path_factory, tmp_path):

@@ -2,11 +2,10 @@
 
 import shutil
 import sqlite3
-import tomllib
 from dataclasses import replace
 
 import pytest
-from component_examples import AFM, COMPONENTS, COUNT
+from component_examples import AFM, COMPONENTS, COUNT, PROJECT
 from learnsphere import ant
 from lxml import etree
 
@@ -25,7 +24,6 @@ from skillfit.settings import (
 from skillfit.tigris.options import OFFERED, AfmSettings, afm_settings, count_settings, label
 
 each_component = pytest.mark.parametrize("component", COMPONENTS, ids=lambda c: c.name)
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 
 
 def defaults(component):

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
 
 from lxml import etree
@@ -57,13 +56,14 @@ def parse_xml(path: Path) -> etree._Element:
 
 
 def component_folder() -> Path:
-    """The folder with program/ and schemas/: around this package, or where a wheel put them."""
-    around = Path(__file__).resolve().parents[3]
-    if (around / LAUNCHER).is_file():
-        return around
-    for file in metadata.files("skillfit") or ():
-        if file.name == LAUNCHER.name:
-            return Path(file.locate()).resolve().parents[1]
+    """The folder with program/ and schemas/: around this package, or where a wheel put them.
+
+    A wheel's data goes to the top of its environment, at a height that depends on the installer.
+    """
+    above = Path(__file__).resolve().parents
+    for folder in (above[3], *(top / "share" / "skillfit" for top in above)):
+        if (folder / LAUNCHER).is_file():
+            return folder
     raise SkillfitError("This copy of skillfit lacks the Tigris launcher; install it again.")
 
 

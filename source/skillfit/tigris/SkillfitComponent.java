@@ -85,7 +85,10 @@ abstract class SkillfitComponent extends AbstractComponent {
     }
 
     private void runPython() throws IOException {
-        File finished = new File(getComponentOutputDir(), FINISHED);
+        // Python starts in the output folder, where relative paths would lead astray.
+        componentOutputDir = new File(componentOutputDir).getAbsolutePath() + "/";
+        setToolDir(new File(getToolDir()).getAbsolutePath() + "/");
+        File finished = new File(componentOutputDir, FINISHED);
         Files.deleteIfExists(finished.toPath());
         setUnlessGiven("component.interpreter.path", "python3");
         setUnlessGiven("component.program.path", "program/run_component.py");
