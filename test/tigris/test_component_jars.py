@@ -175,7 +175,8 @@ def test_a_bad_file_gives_one_sentence(server, tmp_path, component):
 
 
 def test_an_option_of_the_wrong_type_is_reported(server):
-    assert_failed(server.run_ours(AFM, imported(SHIPPED), {"folds": "three"}), "three")
+    printed = server.run_ours(AFM, imported(SHIPPED), {"folds": "three"})
+    assert_failed(printed, "A setting is not valid: 'three'")
 
 
 def test_a_killed_run_is_no_success(server, tmp_path, use_interpreter):

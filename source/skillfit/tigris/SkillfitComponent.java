@@ -22,6 +22,7 @@ abstract class SkillfitComponent extends AbstractComponent {
     private static final Namespace SKILLFIT = Namespace.getNamespace("urn:skillfit");
     /** Tigris ignores the exit code, so the launcher writes this file last. */
     private static final String FINISHED = "skillfit.finished";
+    private static final String PARSER_CODES = "^org.xml.sax.SAXParseException.*? cvc-[^:]*: ";
 
     private Element schema;
     private final Map<Integer, String> preselected = new TreeMap<>();
@@ -64,6 +65,9 @@ abstract class SkillfitComponent extends AbstractComponent {
     public Boolean validate() {
         boolean valid = super.validate();
         if (!valid) {
+            for (int at = 0; at < errorMessages.size(); at++) {
+                errorMessages.set(at, errorMessages.get(at).replaceFirst(PARSER_CODES, "A setting is not valid: "));
+            }
             printOutput();
         }
         return valid;
