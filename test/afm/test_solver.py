@@ -62,7 +62,10 @@ def test_simulated_parameters_are_recovered(model, slip, kcs_per_step):
     np.testing.assert_allclose(fit.kcs.slope, export.slope, rtol=0.1, atol=0.02)
     assert np.corrcoef(fit.students.intercept, export.theta)[0, 1] > 0.9
     if slip:
-        np.testing.assert_allclose(fit.kcs.slip_probability, slip, atol=0.03)
+        # Slips show only where students come to know the KC, here within some 60 opportunities.
+        learnt = export.intercept + 60 * export.slope > 5
+        assert learnt.sum() >= 4
+        np.testing.assert_allclose(fit.kcs.slip_probability[learnt], slip, atol=0.02)
 
 
 @both_models

@@ -61,6 +61,12 @@ def test_attempts_counts_times_and_durations(roll):
     ]
 
 
+def test_steps_of_the_same_second_start_together(roll):
+    times = ["00:01", "00:09", "00:09"]
+    steps = roll(one_student(*[(t, "p", str(n), "CORRECT", "a") for n, t in enumerate(times)]))
+    assert steps["Step Start Time"].str[-5:].tolist() == ["", "00:01", "00:01"]
+
+
 def test_returning_to_a_problem_is_a_new_view(roll):
     steps = roll(
         one_student(*[(f"00:0{at}", p, "x", "CORRECT", "a") for at, p in enumerate("ppqp")])

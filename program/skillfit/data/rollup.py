@@ -25,15 +25,18 @@ from skillfit.data.transactions import Transactions
 def roll_up(table: Table, options: ReadOptions) -> Table:
     """One row for each student, step and problem view, in DataShop's order and columns."""
     transactions = Transactions(table, options)
-    rolled = MemoryTable(
-        f"The rollup of {table.name}", _Rollup(transactions).table(), table.checksum
-    )
+    rolled = _RolledTable(table.name, _Rollup(transactions).table(), table.checksum)
     skipped = transactions.rows - len(transactions.kept)
     note = (
         f"{transactions.rows:,} transactions were rolled up into {rolled.columns.num_rows:,} steps"
     )
     rolled.notes = (*table.notes, note + (f"; {skipped:,} had no step." if skipped else "."))
     return rolled
+
+
+class _RolledTable(MemoryTable):
+    def place(self, row: int) -> str:
+        return f"Step {row + 1} of the rollup of {self.name}"
 
 
 class _Rollup:

@@ -45,7 +45,8 @@ class SimulatedExport(Table):
     def __init__(self, design: Simulation) -> None:
         self.design, self.name = design, "The simulation"
         random = np.random.default_rng([design.seed, 0])
-        self.theta = random.normal(size=design.students)
+        # A stream of their own, so that more students meet the same KCs.
+        self.theta = np.random.default_rng([design.seed, 2]).normal(size=design.students)
         shrink = 2 / (1 + design.kcs_per_step)
         self.intercept = random.uniform(-1.5, 1, design.kcs) * shrink
         self.slope = random.uniform(0.05, 0.4, design.kcs) * shrink

@@ -132,12 +132,14 @@ class Transactions:
         return np.where(started_once[visit], lowest[visit], view)
 
     def starts(self) -> Floats:
-        """When work on each transaction began: at the one before it, or with its problem."""
+        """When work on each transaction began: at the last earlier one, or with its problem."""
         order = self.in_time[
             stable_order(*(k[self.in_time] for k in (self.student.codes, self.problem, self.view)))
         ]
         opens = changes(self.student.codes[order], self.problem[order], self.view[order])
         time, start = self.time.seconds, np.empty(self.rows)
-        start[order] = np.where(opens, self.problem_start[order], np.roll(time[order], 1))
+        before = np.where(opens, self.problem_start[order], np.roll(time[order], 1))
+        firsts, counts = runs(np.cumsum(opens), time[order])
+        start[order] = before[firsts].repeat(counts)
         start = np.where(np.isnan(start), time - self.numbers("Duration (sec)"), start)
         return np.where(time - start <= _LONGEST_PAUSE_SECONDS, start, np.nan)

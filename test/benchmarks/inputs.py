@@ -1,0 +1,46 @@
+"""The benchmarks' inputs. Simulated ones are written on first use."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from skillfit.jobs import simulate as simulate_job
+from skillfit.settings import Simulation
+from skillfit.skills.design import Design
+from skillfit.skills.simulate import simulate
+
+MILLION = Simulation(1_000_000, 3000, 300, kcs_per_student=30, seed=11)
+EXPORTS = {
+    "small": Simulation(5000, 60, 15, kc_models=2, seed=12),
+    "100k": replace(MILLION, steps=100_000, students=300, kc_models=2),
+    "1M": replace(MILLION, kc_models=2),
+    "1M multi-KC": replace(MILLION, kcs_per_step=3),
+    "1M all KCs": replace(MILLION, kcs_per_student=None),
+    "5,000 KCs": Simulation(200_000, 200, 5000, kcs_per_student=500, items_per_kc=2, seed=13),
+    "60 KC models": Simulation(20_000, 100, 40, kc_models=60, seed=14),
+    "2M": Simulation(2_000_000, 600, 900, kcs_per_student=200, kcs_per_step=2, seed=15),
+    "20M": Simulation(20_000_000, 6000, 900, kcs_per_student=200, kcs_per_step=2, seed=15),
+}
+REAL = {"ds76": "ds76_step.txt", "ds1": "ds1_step_9999.txt", "KDD": "kdd_ct_truncated.csv"}
+MATRICES = {"200 x 30": (200, 30), "2,000 x 400": (2000, 400), "20,000 x 400": (20_000, 400)}
+
+
+def _path(work, name, suffix):
+    return work / ("".join(filter(str.isalnum, name)) + suffix)
+
+
+def export(work, name, transactions=False):
+    path = _path(work, name, "_tx.txt" if transactions else ".txt")
+    if not path.exists():
+        simulate_job.run(path, replace(EXPORTS[name], transactions=transactions))
+    return path
+
+
+def matrix(work, name, shape=None):
+    path, (students, items) = _path(work, name, ".csv"), shape or MATRICES[name]
+    if not path.exists():
+        sizes = {"students": students, "items": items, "skills": 4, "missing": 0.25}
+        values = simulate(Design().changed(sizes), np.random.default_rng(16)).values
+        pd.DataFrame(values).astype("Int8").add_prefix("item").to_csv(path, index=False)
+    return path

@@ -1,0 +1,59 @@
+"""Time one feature of the library, after its imports and set-up: library_feature.py FEATURE FILE"""
+
+import json
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import pandas  # noqa: F401  (whoever uses the library has it loaded)
+
+import skillfit
+from skillfit.parallel import Workers
+from skillfit.report import afm_results
+from skillfit.settings import AfmOptions, Presentation, Validation
+from skillfit.study.analysis import analyse
+
+AFM_FEATURES = (
+    *("read", "fit AFM", "fit AFM+S", "cross-validate", "intervals"),
+    *("compare", "predict", "write", "plot"),
+)
+
+
+def prepare(feature, path, folder):
+    """The call to time."""
+    if feature.startswith("count"):
+        count = skillfit.count_skills
+        if feature == "count, answer":
+            return lambda: count(path).skills
+        return lambda: [(result := count(path)).methods, result.features]
+    read, fit = skillfit.read_steps, skillfit.fit
+    if feature in ("read", "rollup"):
+        return lambda: (steps := read(path)).tags(steps.choose_kc_model(None))
+    steps = read(path)
+    steps.choose_kc_model(None)
+    if feature.startswith("fit"):
+        return lambda: fit(steps, model=feature.split()[1])
+    if feature == "cross-validate":
+        return lambda: skillfit.cross_validate(steps).rmse
+    if feature == "compare":
+        return lambda: skillfit.compare(steps, model="afm").tables
+    if feature in ("intervals", "predict"):
+        fitted = fit(steps)
+        return lambda: fitted.kcs if feature == "intervals" else fitted.predict(steps)
+    analysis = analyse(steps, AfmOptions(validation=Validation(("none",))), Workers())
+    write = {"write": afm_results.write_tables, "plot": afm_results.draw_figures}[feature]
+    return lambda: write(folder, analysis, Presentation())
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", UserWarning)
+    with tempfile.TemporaryDirectory() as scratch:
+        work = prepare(*sys.argv[1:], Path(scratch))
+        start = time.perf_counter()
+        result = work()
+        found = {"seconds": time.perf_counter() - start}
+    if isinstance(result, skillfit.Fit):
+        found["objective"] = -result.stats["log_likelihood"]
+    print(json.dumps(found))

@@ -1,0 +1,113 @@
+"""skillfit beside other tools. A peer that is not given or not installed is skipped."""
+
+import os
+import shutil
+import sys
+from functools import partial
+from importlib.util import find_spec
+
+import inputs
+from features import command, library
+from measuring import HERE, SKILLFIT, conclude, time_process, time_script
+
+import skillfit
+
+SOLVERS = (("glum", "lbfgs"), ("sklearn", "newton-cg"), ("sklearn", "lbfgs"))
+# The first is the default of both libraries.
+TOLERANCES = (1e-4, 1e-5, 1e-6, 1e-7, 1e-8)
+CONVERGED = 0.01
+
+
+def skip(peer, remedy):
+    print(f"Skipped {peer}: {remedy}.")
+
+
+def solvers(results, setting):
+    """One AFM fit on a million rows, and the whole job in units of the peers' one fit."""
+    if not (find_spec("glum") and find_spec("sklearn")):
+        return skip("glum and scikit-learn", "install the benchmark extra")
+    for data in ("1M", "1M all KCs", "1M multi-KC"):
+        path = inputs.export(setting.work, data)
+        ours = library(results, data, "fit AFM", path).seconds
+        default, converged = zip(*(_solver(results, data, path, *s) for s in SOLVERS), strict=True)
+        conclude("fastest peer, converged, over skillfit", min(converged) / ours)
+        conclude("fastest peer, default tolerance, over skillfit", min(default) / ours)
+        whole = command(results, setting, data, "whole job, no plots", "afm", path, "--no-plots")
+        conclude(
+            "whole job over one converged fit by the fastest peer", whole.seconds / min(converged)
+        )
+
+
+def _solver(results, data, path, *solver):
+    """Its seconds at its default tolerance, and at the loosest that ends near its optimum."""
+    found = []
+    for tolerance in TOLERANCES:
+        once = partial(time_script, "general_solver.py", path, *solver, tolerance)
+        found.append(results.measure(data, "fit AFM", f"{' '.join(solver)} {tolerance:g}", once))
+        if len(found) > 1 and 0 < found[-2].objective - found[-1].objective < CONVERGED:
+            break
+    near = [timing for timing in found if timing.objective < found[-1].objective + CONVERGED]
+    return found[0].seconds, near[0].seconds
+
+
+def pyafm(results, setting):
+    if not (setting.pyafm and setting.real):
+        return skip("pyAFM", "give --pyafm and --real")
+    path = setting.real / inputs.REAL["ds76"]
+    names = sorted(skillfit.read_steps(path).kc_models)
+    theirs = {}
+    for model in ("AFM", "AFM+S"):
+        once = partial(
+            time_process,
+            *(sys.executable, setting.pyafm / "pyafm" / "process_datashop.py", path),
+            *("-m", model, "-report", "cv", "-seed", 0),
+            stdin=f"{names.index('Original') + 1}\n",
+            env=os.environ | {"PYTHONPATH": str(setting.pyafm)},
+        )
+        theirs[model] = results.measure("ds76", f"{model} job", "pyAFM", once).seconds
+    job = ("afm", path, "--kc-model", "Original")
+    for feature, options in (("whole job, no plots", ["--no-plots"]), ("whole job", [])):
+        ours = command(results, setting, "ds76", feature, *job, *options)
+        conclude(f"pyAFM over {feature}", sum(theirs.values()) / ours.seconds)
+    ours = command(results, setting, "ds76", "compare", "compare", path, "--model", "afm")
+    conclude("pyAFM over compare, for each KC model", theirs["AFM"] * len(names) / ours.seconds)
+
+
+def fast_afm(results, setting):
+    """It has AFM only, with student and item folds, so skillfit runs just those."""
+    if not setting.learnsphere:
+        return skip("AnalysisFastAfmAndCv", "give --learnsphere")
+    home, out = setting.learnsphere / "AnalysisFastAfmAndCv", setting.work / "peer"
+    out.mkdir(exist_ok=True)
+    for data in ("small", "100k"):
+        path = inputs.export(setting.work, data)
+        once = partial(
+            time_process,
+            *(setting.peer_python, home / "program" / "learner_performance_prediction.py"),
+            *("-programDir", f"{home}/", "-workingDir", f"{out}/", "-kcModel", "KC (Default)"),
+            *("-includeCv", "Yes", "-numFold", 3, "-tpCV", "both student and item blocked"),
+            *("-node", 0, "-fileIndex", 0, path),
+        )
+        theirs = results.measure(data, "AFM, 2 CV types", "AnalysisFastAfmAndCv", once)
+        job = ("afm", path, "--model=afm", "--cv=student", "--cv=item", "--no-plots")
+        ours = command(results, setting, data, "AFM, 2 CV types", *job)
+        conclude("AnalysisFastAfmAndCv over skillfit", theirs.seconds / ours.seconds)
+
+
+def r_rules(results, setting):
+    path = setting.matrix or inputs.matrix(setting.work, "500 x 400", (500, 400))
+    library(results, path.stem[-17:], "count, answer", path)
+    ours = library(results, path.stem[-17:], "count, all rules", path)
+    if not shutil.which(setting.rscript):
+        return skip("R", "install it with sirt, psych and nFactors")
+    once = partial(time_process, setting.rscript, HERE / "rules.R", path, reports=True)
+    theirs = results.measure(path.stem[-17:], "count, all rules", "R", once)
+    conclude("R over skillfit", theirs.seconds / ours.seconds)
+
+
+def start_up(results, _):
+    ours = results.measure("", "--help", "command line", partial(time_process, SKILLFIT, "--help"))
+    once = partial(time_process, sys.executable, "-c", "import numpy")
+    conclude(
+        "--help over NumPy", ours.seconds / results.measure("", "import", "NumPy", once).seconds
+    )

@@ -1,0 +1,52 @@
+"""Time skillfit's features, and its peers beside them. docs/performance.md has the method."""
+
+import argparse
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import features
+import peers
+from measuring import Results
+
+SUITES = {
+    "start-up": peers.start_up,
+    "pyafm": peers.pyafm,
+    "fast-afm": peers.fast_afm,
+    "solvers": peers.solvers,
+    "r": peers.r_rules,
+    "shapes": features.shapes,
+    "scaling": features.scaling,
+    "kdd-size": features.kdd_size,
+}
+
+
+def folder(text):
+    return Path(text).absolute()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--only", action="append", choices=SUITES, help="run this suite; may be repeated")
+    add("--real", type=folder, default=os.environ.get("SKILLFIT_REAL_DATA"), help="real exports")
+    add("--pyafm", type=folder, help="a checkout of pyAFM")
+    add("--learnsphere", type=folder, help="a checkout of LearnSphere's WorkflowComponents")
+    add("--peer-python", default=sys.executable, help="for AnalysisFastAfmAndCv: needs pandas 2")
+    add("--rscript", default="Rscript")
+    add("--matrix", type=folder, help="the response matrix to time R on")
+    add("--work", type=folder, help="keep the simulated inputs here; all suites need 10 GB")
+    add("--runs", type=int, default=3)
+    add("--csv", type=Path, default=Path("benchmark.csv"))
+    setting = parser.parse_args()
+    results = Results(setting.csv, setting.runs)
+    with tempfile.TemporaryDirectory() as scratch:
+        setting.work = setting.work or Path(scratch)
+        setting.work.mkdir(parents=True, exist_ok=True)
+        for name in setting.only or SUITES:
+            SUITES[name](results, setting)
+
+
+if __name__ == "__main__":
+    main()
