@@ -1,5 +1,6 @@
 """Running independent tasks here or on a Dask cluster, with the same results either way."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -41,6 +42,11 @@ def _thread_pools() -> ThreadpoolController:
 def one_blas_thread() -> AbstractContextManager[Any]:
     """Threaded BLAS splits its sums by core count, which would change the last digits."""
     return _thread_pools().limit(limits=1, user_api="blas")
+
+
+def start_no_blas_threads() -> None:
+    """For a front end that will only fit AFM: starting them is half of NumPy's import time."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def run_tasks(

@@ -5,10 +5,13 @@ import sys
 from functools import partial
 
 import inputs
-from library_feature import AFM_FEATURES
 from measuring import HERE, SKILLFIT, conclude, time_process, time_script
 
 LAUNCHER = HERE.parent.parent / "program" / "run_component.py"
+AFM_FEATURES = (
+    *("read", "fit AFM", "fit AFM+S", "cross-validate", "intervals"),
+    *("compare", "predict", "write", "plot"),
+)
 # A job's options for the command line and for the launcher.
 JOBS = {
     "fit AFM": ("afm --model afm --cv none --no-plots", "-model AFM -cv none -plots false"),

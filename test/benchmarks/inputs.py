@@ -1,14 +1,13 @@
-"""The benchmarks' inputs. Simulated ones are written on first use."""
+"""The benchmarks' inputs. Simulated ones are written on first use, by another process.
 
-from dataclasses import replace
+A process starts with its parent's peak memory, so the benchmark's own has to stay small.
+"""
 
-import numpy as np
-import pandas as pd
+import subprocess
+import sys
+from dataclasses import asdict, replace
 
-from skillfit.jobs import simulate as simulate_job
 from skillfit.settings import Simulation
-from skillfit.skills.design import Design
-from skillfit.skills.simulate import simulate
 
 MILLION = Simulation(1_000_000, 3000, 300, kcs_per_student=30, seed=11)
 EXPORTS = {
@@ -33,14 +32,35 @@ def _path(work, name, suffix):
 def export(work, name, transactions=False):
     path = _path(work, name, "_tx.txt" if transactions else ".txt")
     if not path.exists():
-        simulate_job.run(path, replace(EXPORTS[name], transactions=transactions))
+        design = asdict(EXPORTS[name]).items()
+        options = [f"--{key.replace('_', '-')}={value}" for key, value in design if value]
+        options += ["--transactions"] * transactions
+        _run("-m", "skillfit", "simulate", "--out", path, *options)
     return path
 
 
 def matrix(work, name, shape=None):
-    path, (students, items) = _path(work, name, ".csv"), shape or MATRICES[name]
+    path = _path(work, name, ".csv")
     if not path.exists():
-        sizes = {"students": students, "items": items, "skills": 4, "missing": 0.25}
-        values = simulate(Design().changed(sizes), np.random.default_rng(16)).values
-        pd.DataFrame(values).astype("Int8").add_prefix("item").to_csv(path, index=False)
+        _run(__file__, path, *(shape or MATRICES[name]))
     return path
+
+
+def _run(*arguments):
+    subprocess.run([sys.executable, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
+
+
+def _write_matrix(path, students, items):
+    import numpy as np
+    import pandas as pd
+
+    from skillfit.skills.design import Design
+    from skillfit.skills.simulate import simulate
+
+    sizes = {"students": int(students), "items": int(items), "skills": 4, "missing": 0.25}
+    values = simulate(Design().changed(sizes), np.random.default_rng(16)).values
+    pd.DataFrame(values).astype("Int8").add_prefix("item").to_csv(path, index=False)
+
+
+if __name__ == "__main__":
+    _write_matrix(*sys.argv[1:])

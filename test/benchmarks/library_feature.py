@@ -15,11 +15,6 @@ from skillfit.report import afm_results
 from skillfit.settings import AfmOptions, Presentation, Validation
 from skillfit.study.analysis import analyse
 
-AFM_FEATURES = (
-    *("read", "fit AFM", "fit AFM+S", "cross-validate", "intervals"),
-    *("compare", "predict", "write", "plot"),
-)
-
 
 def prepare(feature, path, folder):
     """The call to time."""

@@ -1,6 +1,7 @@
 """skillfit beside other tools. A peer that is not given or not installed is skipped."""
 
 import os
+import re
 import shutil
 import sys
 from functools import partial
@@ -9,8 +10,6 @@ from importlib.util import find_spec
 import inputs
 from features import command, library
 from measuring import HERE, SKILLFIT, conclude, time_process, time_script
-
-import skillfit
 
 SOLVERS = (("glum", "lbfgs"), ("sklearn", "newton-cg"), ("sklearn", "lbfgs"))
 # The first is the default of both libraries.
@@ -54,7 +53,8 @@ def pyafm(results, setting):
     if not (setting.pyafm and setting.real):
         return skip("pyAFM", "give --pyafm and --real")
     path = setting.real / inputs.REAL["ds76"]
-    names = sorted(skillfit.read_steps(path).kc_models)
+    with path.open(encoding="utf-8") as file:
+        names = sorted(re.findall(r"\tKC \(([^\t]*)\)", file.readline()))
     theirs = {}
     for model in ("AFM", "AFM+S"):
         once = partial(

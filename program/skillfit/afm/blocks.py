@@ -1,5 +1,6 @@
 """The design, cut into cache-sized blocks of whole students and sorted for summing by runs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -22,7 +23,7 @@ from skillfit.data.arrays import (
 _BLOCK_STEPS = 32_768
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Links:
     """Each two entries that share a step. A *couple* is two KCs that share some step."""
 
@@ -32,7 +33,7 @@ class Links:
     couple: Ints
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Block:
     """The steps of a range of students, numbered from `students.start`.
 
@@ -60,11 +61,17 @@ class Block:
             return per_entry
         return sum_by(self.entry_step, per_entry, len(self.student))
 
+    def of_sums(self, function: Callable[[Floats], Floats], per_kc: Floats) -> Floats:
+        """For each step, `function` of the sum over its KCs. `per_kc` follows `kcs`."""
+        if self.entry_step is None:
+            return function(per_kc).repeat(self.kc_entries)
+        return function(self.to_steps(per_kc.repeat(self.kc_entries)))
+
     def to_students(self, per_step: Floats) -> Floats:
         return sum_by(self.student, per_step, self.students.stop - self.students.start)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pairs:
     """The pairs of all blocks, end to end. They come in runs that have one KC each."""
 
@@ -74,7 +81,7 @@ class Pairs:
     run_lengths: Ints
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Blocks:
     """All blocks of one data set. `couples` has shape (2, couples), the lower KC first."""
 

@@ -7,7 +7,7 @@ import numpy as np
 from skillfit.data.arrays import Ints, Mask, ranges, renumbering, starts_of
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Design:
     """Steps that have at least one KC. An *entry* is one KC of one step.
 

@@ -17,7 +17,7 @@ _IN_NULL_SPACE = 1e-6
 MOST_LINKED_KCS = 2_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Whitening:
     """W with W W' = the pseudo-inverse of the KC block, as (KCs, W) for groups of each size.
 

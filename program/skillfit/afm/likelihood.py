@@ -18,7 +18,7 @@ _OWN_CELLS = np.array([[0, 1, 3], [1, 2, 4], [3, 4, 5]])
 _COUPLE_CELLS = np.array([[0, 2, 4], [1, 3, 5], [4, 6, 7]])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Hessian:
     """Second derivatives, with m = 2 or 3 weights in each of the K columns of `weights`.
 
@@ -40,7 +40,7 @@ class Hessian:
         return self.own[SLIP, :, :-1] - np.array([[0.0], [0.0], [1.0]])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Expansion:
     """The objective at a point, with its derivatives there."""
 
@@ -108,13 +108,16 @@ class _Steps:
         self.odds = self.unknown_odds = odds_against(logit)
         self.slip_odds = None
         if parameters.slips:
-            tau = block.to_steps(weights[SLIP].repeat(block.kc_entries))
-            self.slip_odds = odds_against(tau + parameters.tau_0)
+            tau_0 = parameters.tau_0
+            self.slip_odds = block.of_sums(lambda tau: odds_against(tau + tau_0), weights[SLIP])
             # 1 / P - 1 as a sum of positive terms, which keeps its digits when P is near 1.
             self.odds = self.unknown_odds + self.slip_odds * (1 + self.unknown_odds)
         self.probability = 1 / (1 + self.odds)
         # 1 - P = odds * P.
-        self.loss = -float(np.log(self.probability).sum() + self.wrong @ np.log(self.odds))
+        likelihood = self.wrong * self.odds
+        likelihood += self.correct
+        likelihood *= self.probability
+        self.loss = -float(np.log(likelihood, out=likelihood).sum())
 
     def derivatives(self, expected: bool) -> tuple[list[Floats], list[Floats]]:
         """Those of the loss: ([a], [aa]) for AFM, and ([a, b], [aa, ab, bb]) for AFM+S."""

@@ -23,7 +23,7 @@ _CG_ITERATIONS = 500
 _LIMIT_ROUNDS = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Step:
     """Where a step ends, and the fall in the objective that its quadratic model expects."""
 

@@ -17,7 +17,7 @@ NO_SLIP = 40.0
 _LOGIT_LIMIT = 150.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Parameters:
     """`theta` has a value a student. `weights` has a column a KC.
 

@@ -8,7 +8,7 @@ from skillfit.afm.parameters import Parameters
 from skillfit.data.arrays import Floats
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Problem:
     """`limits` are the lower and upper limit of each weight."""
 
@@ -22,7 +22,7 @@ class Problem:
         return expand(self.data, parameters)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class AveragedProblem(Problem):
     """The objective averaged over theta + spread and theta - spread.
 

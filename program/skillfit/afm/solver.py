@@ -24,12 +24,14 @@ _MAX_STEPS = 500
 _LEAST_DAMPING, _MOST_DAMPING = 1e-2, 1e9
 # Bounds on the fall that a step achieves, as a share of the fall that it expects.
 _POOR_GAIN, _TAIL_GAIN = 0.1, 1.15
+# Points this close, in every weight and in the objective, lie in one valley.
+_SAME_WEIGHTS, _SAME_VALUE = 0.2, 0.01
 # AFM+S starts from AFM's solution with (tau_0, slopes times this): slips that are rare, that are
 # most errors, and that follow fast learning. Each kind is the best optimum on some real data.
 _SLIP_STARTS = ((3.0, 1), (0.5, 1), (2.0, 4))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Solution:
     """`objective` is the negative of the penalised log-likelihood."""
 
@@ -50,7 +52,7 @@ def fit_afm_s(data: Blocks, afm: Solution) -> Solution:
     for tau_0, steeper in _SLIP_STARTS:
         start = afm.parameters.with_slip(tau_0)
         start.weights[SLOPE] = np.minimum(start.weights[SLOPE] * steeper, SLOPE_LIMIT)
-        found = minimise(Problem(data, start.limits()), start)
+        found = minimise(Problem(data, start.limits()), start, best)
         if found.objective < best.objective - 10 * TOLERANCE:
             best = found
     return best
@@ -85,12 +87,17 @@ def _starting_weights(data: Blocks) -> Floats:
     return weights
 
 
-def minimise(problem: Problem, parameters: Parameters) -> Solution:
-    """Projected Newton with a line search, damped wherever the Hessian is not convex."""
+def minimise(problem: Problem, parameters: Parameters, known: Solution | None = None) -> Solution:
+    """Projected Newton with a line search, damped wherever the Hessian is not convex.
+
+    A search whose Newton step leads to a `known` minimum ends there.
+    """
     here = problem.expand(parameters)
     damping, accuracy = 0.0, 0.1
     for iteration in range(1, _MAX_STEPS + 1):
         step = newton_step(problem, parameters, here, damping, accuracy)
+        if step and known and not damping and _leads_to(known, step, here.value):
+            return known
         if step and abs(step.expected_fall) * (1 + damping) < TOLERANCE:
             value = problem.value(step.end)
             if value <= here.value:
@@ -100,12 +107,20 @@ def minimise(problem: Problem, parameters: Parameters) -> Solution:
             parameters, here = better
             damping = damping / 10 if damping > _LEAST_DAMPING / 100 else 0.0
             # Solve more exactly as the steps shrink, to keep Newton's convergence.
-            accuracy = min(0.1, max(1e-3, 1e-3 * step.expected_fall**0.5))
+            accuracy = min(0.1, max(0.01, 1e-3 * step.expected_fall**0.5))
         elif damping > _MOST_DAMPING:
             break
         else:
             damping = max(10 * damping, _LEAST_DAMPING)
     return Solution(parameters, here.value, False, iteration)
+
+
+def _leads_to(known: Solution, step: Step, value: float) -> bool:
+    """Whether `step`, from `value`, ends beside the known minimum and expects nothing better."""
+    apart = np.abs(step.end.weights - known.parameters.weights).max()
+    return (
+        bool(apart < _SAME_WEIGHTS) and value - step.expected_fall > known.objective - _SAME_VALUE
+    )
 
 
 def _search_line(

@@ -29,7 +29,7 @@ _BIAS_ROUNDS = 2
 MOST_CELLS, MOST_ON_SMALLER_SIDE = 40_000_000, 4_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Uncertainty:
     """Standard errors, NaN where there is none.
 

@@ -1,5 +1,7 @@
 """The `skillfit` command. Each subcommand imports its job only when it runs."""
 
+import atexit
+import gc
 import signal
 import sys
 from contextlib import closing
@@ -13,6 +15,8 @@ from skillfit.cli.progress_bar import ProgressBar
 from skillfit.errors import SkillfitError
 from skillfit.progress import listening
 from skillfit.version import VERSION
+
+_ON_EXPORTS = (afm.afm, afm.compare, afm.predict, afm.rollup, afm.simulate)
 
 
 class _Refusal(click.ClickException):
@@ -32,19 +36,22 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[
-        *(afm.afm, afm.compare, afm.predict, afm.rollup, afm.simulate),
-        *(count.count, count.train, count.evaluate),
-        component.component,
-    ],
+    commands=[*_ON_EXPORTS, count.count, count.train, count.evaluate, component.component],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(VERSION, prog_name="skillfit")
-def commands() -> None:
+@click.pass_context
+def commands(context: click.Context) -> None:
     """Fit AFM and AFM+S to DataShop exports, and count latent skills."""
+    if context.invoked_subcommand in [command.name for command in _ON_EXPORTS]:
+        from skillfit.parallel import start_no_blas_threads
+
+        start_no_blas_threads()
 
 
 def main() -> None:
     # Being terminated then unwinds like Ctrl-C, which removes half-written files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Frozen objects are spared the collection at exit, which walks every imported module.
+    atexit.register(gc.freeze)
     commands(prog_name="skillfit")

@@ -20,7 +20,7 @@ BLANKS = frozenset({"", "."})
 MISSING = BLANKS | {"NA", "<NA>", "N/A", "#N/A", "n/a", "NaN", "nan", "NULL", "null", "None"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Coded:
     """Row i holds `values[codes[i]]`. The values are distinct."""
 

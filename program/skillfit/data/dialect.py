@@ -37,23 +37,21 @@ class Layout:
 
 def find_layout(lines: list[str], is_header: IsHeader) -> Layout:
     """Work out the layout from a file's first lines."""
-    split = {sep: [_cells(line, sep) for line in lines] for sep in _SEPARATORS}
-    for at in range(min(len(lines), TITLE_LINES)):
-        for separator, rows in split.items():
-            if len(rows[at]) > 1 and is_header(rows[at]):
-                return _layout_at(at, lines, rows, separator)
-    separator = max(split, key=lambda candidate: _width(split[candidate]))
-    if _width(split[separator]) < 2:
-        separator = " "
+    for at, line in enumerate(lines[:TITLE_LINES]):
+        for separator in _SEPARATORS:
+            if len(cells := _cells(line, separator)) > 1 and is_header(cells):
+                return _layout_at(at, lines, separator)
+    widths = {sep: _width([_cells(line, sep) for line in lines]) for sep in _SEPARATORS}
+    separator = max(widths, key=lambda sep: widths[sep]) if max(widths.values()) > 1 else " "
     rows = [_cells(line, separator) for line in lines]
     width = _width(rows)
     at = next((at for at, row in enumerate(rows[:TITLE_LINES]) if not _is_title(row, width)), 0)
-    return _layout_at(at, lines, rows, separator)
+    return _layout_at(at, lines, separator)
 
 
-def _layout_at(at: int, lines: list[str], rows: list[list[str]], separator: str) -> Layout:
-    row_names = _has_row_names(lines[at:], rows[at:], separator)
-    return Layout(separator, at, row_names, _width(rows[at:]))
+def _layout_at(at: int, lines: list[str], separator: str) -> Layout:
+    rows = [_cells(line, separator) for line in lines[at:]]
+    return Layout(separator, at, _has_row_names(lines[at:], rows, separator), _width(rows))
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -23,7 +23,7 @@ from skillfit.errors import InputError
 JOIN = "~~"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tags:
     """`count` has a value a step. `kc` and `opportunity` list the steps' KCs end to end."""
 
@@ -58,7 +58,7 @@ class Tags:
         return replace(self, opportunity=compact(opportunity))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Lists:
     """The ~~ lists in a column's distinct values: how long each is, and their parts."""
 

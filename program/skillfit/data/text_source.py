@@ -16,7 +16,7 @@ _PIECE = MIB
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "iso-8859-1")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Piece:
     """Whole lines, the first of which is line number `line`. Every line break is \\n."""
 
@@ -24,7 +24,7 @@ class Piece:
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TextSource:
     name: str
     open: Callable[[], AbstractContextManager[IO[bytes]]]

@@ -23,7 +23,7 @@ _DATE_AND_CLOCK = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Times:
     """Seconds since 1970, NaN where blank.
 
@@ -73,7 +73,7 @@ def _from_numbers(numbers: Floats) -> Floats:
     return numbers / 1000 if (known > 1e11).all() else numbers
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _DayReader:
     """Days since 1970 for a date in one order, or NaN if it cannot be read in that order."""
 

@@ -56,7 +56,7 @@ def warnings_of(file: FileComparison) -> list[str]:
     if sparse := file.coverage.sparse:
         lines.append(
             f"Set aside, because they would shrink the common steps too far: {listing(sparse)}. "
-            "set_aside.csv compares each on its own steps; --min-coverage 0 brings them in."
+            "Each is compared on its own steps, and a minimum coverage of 0 brings them in."
         )
     if empty := file.coverage.empty:
         lines.append(f"Left out, because they have no usable step: {listing(empty)}.")

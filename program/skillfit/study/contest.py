@@ -39,7 +39,7 @@ class Entry:
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Contest:
     """Entries that share their steps and folds, best first by `criterion`."""
 

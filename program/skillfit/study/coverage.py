@@ -15,7 +15,7 @@ COMPARED, SPARSE, EMPTY = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Coverage:
     """All `compared` KC models cover the steps in `rows`. Only some cover `lost` others."""
 

@@ -13,7 +13,7 @@ from skillfit.study.estimates import Z_95
 from skillfit.study.sample import Sample
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Curves:
     """Points by opportunity. KC k has the rows `bounds[k]` to `bounds[k + 1]` of `by_kc`."""
 

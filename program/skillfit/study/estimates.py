@@ -49,7 +49,7 @@ FLAGS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Estimates:
     """`inseparable` lists the sets of KCs that the data cannot tell apart."""
 

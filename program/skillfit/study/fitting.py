@@ -19,7 +19,7 @@ _THREADS_FROM_STEPS = 200_000
 _ENTRIES_AT_ONCE = 80_000_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FoldScore:
     """`squared_errors` has the sum over each student's held-out steps."""
 
@@ -32,7 +32,7 @@ class FoldScore:
     converged: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SampleResult:
     """`solutions` always has AFM's, from which AFM+S starts, unless no whole fit was asked for."""
 

@@ -18,7 +18,7 @@ from skillfit.settings import CV_TYPES
 from skillfit.study.sample import Sample
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Split:
     """One repeat of one kind of cross-validation: a fold, from 0, for each step of the sample."""
 
@@ -28,7 +28,7 @@ class Split:
     folds: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Units:
     """What is dealt out whole. Each of `strata` has a number a unit."""
 

@@ -55,7 +55,7 @@ def describe_fit(sample: Sample, name: str, solution: Solution) -> Model:
     return Model(sample.kc_model, name, sample.students, sample.kcs, parameters, stats)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Application:
     """A model laid over some steps by name. `parameters` follow the steps' own numbering."""
 

@@ -13,7 +13,7 @@ from skillfit.errors import InputError
 BASELINE = "(no KCs)"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sample:
     """`rows` marks the sample among all steps. Only its own students and KCs are numbered."""
 
