@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -12,11 +14,16 @@ from threadpoolctl import ThreadpoolController
 from skillfit.errors import InputError, SkillfitError
 from skillfit.progress import tracked
 
+Part = TypeVar("Part")
 Result = TypeVar("Result")
 
 # Starting worker processes costs about this much, so shorter work runs in the caller.
 _WORTH_WORKERS_SECONDS = 1.5
 _CONNECT_SECONDS = 10
+# More threads than this on the parts of one fit would mostly wait for the interpreter.
+_MOST_PART_THREADS = 4
+
+_part_threads: ContextVar[Executor | None] = ContextVar("threads for parts", default=None)
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,24 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
+@contextmanager
+def sharing_cores(workers: Workers) -> Iterator[None]:
+    """For work that runs alone: inside this block, `map_parts` uses several threads."""
+    count = min(workers.jobs or os.cpu_count() or 1, _MOST_PART_THREADS)
+    with ThreadPoolExecutor(count) as threads, one_blas_thread():
+        token = _part_threads.set(threads if count > 1 else None)
+        try:
+            yield
+        finally:
+            _part_threads.reset(token)
+
+
+def map_parts(function: Callable[[Part], Result], parts: Sequence[Part]) -> Iterator[Result]:
+    """Results come in order, so sums over them do not depend on the number of threads."""
+    threads = _part_threads.get()
+    return threads.map(function, parts) if threads and len(parts) > 1 else map(function, parts)
+
+
 def start_no_blas_threads() -> None:
     """For a front end that will only fit AFM: starting them is half of NumPy's import time."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -64,17 +89,19 @@ def run_tasks(
     share large arrays and spend their time in NumPy.
     """
     short = workers.jobs is None and expected_seconds < _WORTH_WORKERS_SECONDS
-    with one_blas_thread():
-        if workers.scheduler is None and (short or workers.jobs == 1 or len(tasks) < 2):
-            yield from tracked((function(*task) for task in tasks), label, len(tasks))
-            return
-        import joblib
+    if workers.scheduler is None and (short or workers.jobs == 1 or len(tasks) < 2):
+        for task in tracked(tasks, label, len(tasks)):
+            with sharing_cores(workers):
+                result = function(*task)
+            yield result
+        return
+    import joblib
 
-        jobs = workers.jobs or min(joblib.cpu_count(), threads or len(tasks))
-        local = joblib.parallel_config("threading" if threads else "loky", n_jobs=jobs)
-        with local, _cluster(workers.scheduler):
-            calls = (joblib.delayed(_run_task)(function, *task) for task in tasks)
-            yield from tracked(joblib.Parallel(return_as="generator")(calls), label, len(tasks))
+    jobs = workers.jobs or min(joblib.cpu_count(), threads or len(tasks))
+    local = joblib.parallel_config("threading" if threads else "loky", n_jobs=jobs)
+    with one_blas_thread(), local, _cluster(workers.scheduler):
+        calls = (joblib.delayed(_run_task)(function, *task) for task in tasks)
+        yield from tracked(joblib.Parallel(return_as="generator")(calls), label, len(tasks))
 
 
 def _run_task(function: Callable[..., Result], *arguments: Any) -> Result:

@@ -12,6 +12,7 @@ from skillfit.data.columns import Columns, from_rows, to_frame
 from skillfit.data.sources import Source
 from skillfit.data.steps import Steps, as_steps
 from skillfit.errors import InputError
+from skillfit.parallel import Workers
 from skillfit.report.findings import describe_skipped
 from skillfit.report.folder import output_file
 from skillfit.report.model_file import save_model
@@ -76,7 +77,11 @@ class Fit(_Shown):
     @cached_property
     def _estimates(self) -> Estimates:
         source = self._source
-        return source if isinstance(source, Estimates) else estimate(source.sample, self._model)
+        return (
+            source
+            if isinstance(source, Estimates)
+            else estimate(source.sample, self._model, Workers())
+        )
 
     @property
     def kcs(self) -> "pd.DataFrame":

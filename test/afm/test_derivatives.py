@@ -40,12 +40,14 @@ class Case:
     def assemble(self, hessian):
         students, kcs, m = self.dense.students, self.dense.kcs, len(hessian.own)
         place = students + np.arange(m * kcs).reshape(m, kcs)
-        pairs, (first, second) = self.data.pairs, self.data.couples
+        first, second = self.data.couples
         half = np.zeros((len(self.x), len(self.x)))
         half[range(students), range(students)] = hessian.students / 2
         half[place[:, None], place[None]] = hessian.own[:, :, :kcs] / 2
         half[place[:, None, first], place[None, :, second]] = hessian.couples
-        half[place[:, pairs.run_kc.repeat(pairs.run_lengths)], pairs.student] = hessian.pairs
+        for pairs in self.data.pairs:
+            rows = place[:, pairs.run_kc.repeat(pairs.run_lengths)]
+            half[rows, pairs.students.start + pairs.student] = hessian.pairs[:, pairs.cells]
         if self.dense.slips:
             half[-1, :students], half[-1, place] = hessian.shared, hessian.shared_with_kcs()
             half[-1, -1] = hessian.own[2, 2, -1] / 2
@@ -54,7 +56,7 @@ class Case:
 
 @pytest.fixture(params=[6, 25], ids=["few students", "many students"])
 def case(request, slips, kcs_per_step, monkeypatch):
-    monkeypatch.setattr(blocks, "_BLOCK_STEPS", 100)
+    monkeypatch.setattr(blocks, "CACHED_STEPS", 100)
     return Case(slips, kcs_per_step, request.param)
 
 

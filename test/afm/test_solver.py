@@ -113,6 +113,18 @@ def test_thousands_of_kcs_that_each_student_meets_once(model):
     assert (fit.kcs.slope == 0).all()
 
 
+@pytest.mark.parametrize("kcs_per_step", [1, 3])
+def test_the_size_of_the_blocks_changes_nothing(kcs_per_step, monkeypatch):
+    frame = simulated(3000, 60, 8, kcs_per_step=kcs_per_step)
+    frame.loc[frame[STUDENT].isin(["student07", "student30"]), OUTCOME] = ""
+    known = skillfit.fit(frame[frame[STUDENT] < "student20"])
+    whole = skillfit.fit(frame).predict(frame), known.new_students(frame).intercept
+    for module in ("design", "blocks"):
+        monkeypatch.setattr(f"skillfit.afm.{module}.CACHED_STEPS", 70)
+    np.testing.assert_allclose(skillfit.fit(frame).predict(frame), whole[0], atol=1e-6)
+    np.testing.assert_allclose(known.new_students(frame).intercept, whole[1], atol=1e-6)
+
+
 def test_forgetting_holds_the_slope_at_zero():
     rows = [(f"s{s}", "a", "correct" if t < s else "incorrect") for s in range(8) for t in range(8)]
     fit = skillfit.fit(log_of(*rows), model="afm")

@@ -93,6 +93,15 @@ def test_threads_give_the_serial_results(monkeypatch):
     pd.testing.assert_frame_equal(one, many, check_exact=True)
 
 
+def test_threads_on_the_blocks_of_one_fit_change_no_digit(monkeypatch):
+    monkeypatch.setattr("skillfit.afm.blocks.CACHED_STEPS", 100)
+    frame, fits = simulated(2000, 40, kcs_per_step=2), []
+    for cores in (1, 4):
+        monkeypatch.setattr("os.cpu_count", lambda cores=cores: cores)
+        fits.append(skillfit.fit(frame).kcs)
+    pd.testing.assert_frame_equal(*fits, check_exact=True)
+
+
 def test_kinds_that_cannot_run_say_why_and_the_rest_runs():
     rows = [(s, "a", outcome) for s in "xy" for outcome in ("correct", "hint", "correct") * 3]
     found = skillfit.cross_validate(log_of(*rows))

@@ -1,10 +1,14 @@
 """Steps as arrays: the sparse design of both models."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from skillfit.data.arrays import Ints, Mask, ranges, renumbering, starts_of
+
+CACHED_STEPS = 65_536
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +58,13 @@ class Design:
             return self._select(steps, steps)
         return self._select(steps, ranges(starts_of(self.kc_count)[steps], self.kc_count[steps]))
 
-    def part(self, steps: slice, entries: slice) -> "Design":
-        return self._select(steps, entries)
+    def in_parts(self, cuts: Iterable[int] | None = None) -> Iterator[tuple[slice, "Design"]]:
+        """The steps from each cut to the next. By default, a part fits in the processor's cache."""
+        entry, cuts = 0, range(0, len(self), CACHED_STEPS) if cuts is None else cuts
+        for start, stop in pairwise(sorted({*cuts, len(self)})):
+            steps, first = slice(start, stop), entry
+            entry += int(self.kc_count[steps].sum())
+            yield steps, self._select(steps, slice(first, entry))
 
     def _select(self, steps: np.ndarray | slice, entries: np.ndarray | slice) -> "Design":
         return Design(

@@ -10,7 +10,8 @@ import numpy as np
 
 from skillfit.afm.blocks import Block, Blocks, Links
 from skillfit.afm.parameters import INTERCEPT, SLIP, SLOPE, Parameters, odds_against
-from skillfit.data.arrays import Floats
+from skillfit.data.arrays import Floats, sum_by
+from skillfit.parallel import map_parts
 
 # Which of a KC's sums (aa, aa t, aa t t, ab, ab t, bb) is each cell of its own Hessian block.
 _OWN_CELLS = np.array([[0, 1, 3], [1, 2, 4], [3, 4, 5]])
@@ -51,46 +52,47 @@ class Expansion:
 
 def objective(data: Blocks, parameters: Parameters) -> float:
     """-log likelihood + sum(theta^2) / 2 + sum(tau_k^2) / 2."""
-    losses = (_Steps(block, parameters).loss for block in data.blocks)
+    losses = map_parts(lambda block: _Steps(block, parameters).loss, data.blocks)
     return sum(losses) + parameters.penalty
 
 
 def expand(data: Blocks, parameters: Parameters, *, expected: bool = False) -> Expansion:
     """With `expected`, the Hessian is Fisher's information: its mean over the outcomes."""
     m, columns = parameters.weights.shape
-    value = parameters.penalty
     by_student, students = parameters.theta.copy(), np.ones(data.students)
-    shared = np.zeros(data.students)
-    kc_sums = np.zeros((m * (m + 3) // 2, columns))
-    couple_sums = np.zeros((4 * (m - 1), data.couples.shape[1]))
-    pairs, pair = np.empty((m, len(data.pairs.student))), 0
-    shared_gradient = shared_curvature = 0.0
-    for block in data.blocks:
+    shared, pairs = np.zeros(data.students), np.empty((m, data.pair_edges[-1]))
+
+    def add_block(at: int) -> tuple[Floats, Floats, Floats | float]:
+        """Fill in the block's own students and pairs, and return its share of the other sums."""
+        block = data.blocks[at]
         steps = _Steps(block, parameters)
         first, second = steps.derivatives(expected)
-        value += steps.loss
         by_student[block.students] += block.to_students(first[0])
         students[block.students] += block.to_students(second[0])
-        terms = _entry_terms(block, first, second)
-        kc_sums[:, block.kcs] += [np.add.reduceat(term, block.kc_starts) for term in terms]
+        terms, cells = _entry_terms(block, first, second), slice(*data.pair_edges[at : at + 2])
         for row, cell in zip(pairs, _OWN_CELLS[INTERCEPT], strict=False):
-            np.add.reduceat(
-                terms[m + cell], block.pair_starts, out=row[pair : pair + len(block.pair_starts)]
-            )
-        pair += len(block.pair_starts)
-        if block.links:
-            _add_links(couple_sums, block.links, second)
+            row[cells] = block.to_pairs(terms[m + cell])
+        overall = np.array([steps.loss, 0, 0])
         if parameters.slips:
             shared[block.students] = block.to_students(second[1])
-            shared_gradient += first[1].sum()
-            shared_curvature += second[2].sum()
+            overall[1:] = first[1].sum(), second[2].sum()
+        by_kc = np.array([np.add.reduceat(term, block.kc_starts) for term in terms])
+        return overall, by_kc, _sum_links(block.links, second) if block.links else 0.0
+
+    totals, kc_sums = np.zeros(3), np.zeros((m * (m + 3) // 2, columns))
+    couple_sums = np.zeros((4 * (m - 1), data.couples.shape[1]))
+    for at, (overall, by_kc, by_couple) in enumerate(map_parts(add_block, range(len(data.blocks)))):
+        totals += overall
+        kc_sums[:, data.blocks[at].kcs] += by_kc
+        couple_sums[:, data.block_couples[at]] += by_couple
+    loss, shared_gradient, shared_curvature = totals.tolist()
     gradient, own = kc_sums[:m], kc_sums[m:][_OWN_CELLS[:m, :m]]
     if parameters.slips:
         gradient[SLIP] += parameters.weights[SLIP]
         own[SLIP, SLIP] += 1
         gradient[SLIP, -1], own[SLIP, SLIP, -1] = shared_gradient, shared_curvature
     hessian = Hessian(students, own, couple_sums[_COUPLE_CELLS[:m, :m]], pairs, shared)
-    return Expansion(value, Parameters(by_student, gradient), hessian)
+    return Expansion(loss + parameters.penalty, Parameters(by_student, gradient), hessian)
 
 
 class _Steps:
@@ -117,7 +119,7 @@ class _Steps:
         likelihood = self.wrong * self.odds
         likelihood += self.correct
         likelihood *= self.probability
-        self.loss = -float(np.log(likelihood, out=likelihood).sum())
+        self.loss = -_log_of_product(likelihood)
 
     def derivatives(self, expected: bool) -> tuple[list[Floats], list[Floats]]:
         """Those of the loss: ([a], [aa]) for AFM, and ([a, b], [aa, ab, bb]) for AFM+S."""
@@ -141,6 +143,13 @@ class _Steps:
         return [by_a, by_b], [aa, ab, bb]
 
 
+def _log_of_product(chances: Floats) -> float:
+    """Logarithms are slow, so chances are first multiplied in twos, which cannot underflow."""
+    half = len(chances) // 2
+    chances[half:][:half] *= chances[:half]
+    return float(np.log(chances[half:]).sum())
+
+
 def _entry_terms(block: Block, first: list[Floats], second: list[Floats]) -> list[Floats]:
     """Each entry's share of its KC's gradient, and then of the sums in _OWN_CELLS."""
     t = block.practice
@@ -154,8 +163,8 @@ def _entry_terms(block: Block, first: list[Floats], second: list[Floats]) -> lis
     return gradient + curvature
 
 
-def _add_links(sums: Floats, links: Links, second: list[Floats]) -> None:
-    """Add each link's share of the sums in _COUPLE_CELLS."""
+def _sum_links(links: Links, second: list[Floats]) -> Floats:
+    """The sums in _COUPLE_CELLS, for a block's own couples."""
     step, couple = links.step.astype(np.intp), links.couple.astype(np.intp)
     t1, t2 = links.first_practice.astype(float), links.second_practice.astype(float)
     aa, *slip = (derivative.take(step) for derivative in second)
@@ -164,5 +173,4 @@ def _add_links(sums: Floats, links: Links, second: list[Floats]) -> None:
     if slip:
         ab, bb = slip
         terms += [ab, ab * t1, ab * t2, bb]
-    for total, term in zip(sums, terms, strict=True):
-        np.add.at(total, couple, term)
+    return np.array([sum_by(couple, term) for term in terms])

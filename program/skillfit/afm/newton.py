@@ -77,9 +77,9 @@ class _ReducedSystem:
         own = here.hessian.own
         self.own = own + self._convexity(free)
         self.own *= 1 + damping * self.identity
-        self.run_cells = (
-            np.arange(0, free.size, free.shape[1])[:, None] + data.pairs.run_kc
-        ).ravel()
+        self.cross = [(pairs, here.hessian.pairs[:, pairs.cells]) for pairs in data.pairs]
+        run_kc = np.concatenate([pairs.run_kc for pairs in data.pairs])
+        self.run_cells = (np.arange(0, free.size, free.shape[1])[:, None] + run_kc).ravel()
         self.shared = here.hessian.shared_with_kcs() if self.slips else None
 
     def _own_within(self, own: Floats, free: Mask) -> Floats:
@@ -99,18 +99,20 @@ class _ReducedSystem:
 
     def _to_students(self, x: Floats) -> Floats:
         """C x."""
-        pairs = self.data.pairs
-        by_pair = x.take(pairs.run_kc, axis=1).repeat(pairs.run_lengths, axis=1)
-        by_pair *= self.hessian.pairs
-        product = sum_by(pairs.student, np.add.reduce(by_pair), self.data.students)
-        return product + self.hessian.shared * x[SLIP, -1] if self.slips else product
+        product = self.hessian.shared * x[SLIP, -1] if self.slips else np.zeros(self.data.students)
+        for pairs, cross in self.cross:
+            by_pair = x.take(pairs.run_kc, axis=1).repeat(pairs.run_lengths, axis=1)
+            product[pairs.students] += sum_by(pairs.student, np.einsum("ip,ip->p", by_pair, cross))
+        return product
 
     def _to_kcs(self, u: Floats) -> Floats:
         """C' u."""
-        pairs, weights = self.data.pairs, self.gradient.weights
-        by_pair = self.hessian.pairs * u.take(pairs.student)
-        by_run = np.add.reduceat(by_pair, pairs.run_starts, axis=1)
-        product = sum_by(self.run_cells, by_run.ravel(), weights.size).reshape(weights.shape)
+        by_run = [
+            np.add.reduceat(cross * u[pairs.students].take(pairs.student), pairs.run_starts, axis=1)
+            for pairs, cross in self.cross
+        ]
+        weights, sums = self.gradient.weights, np.concatenate(by_run, axis=1).ravel()
+        product = sum_by(self.run_cells, sums, weights.size).reshape(weights.shape)
         if self.slips:
             product[SLIP, -1] = self.hessian.shared @ u
         return product

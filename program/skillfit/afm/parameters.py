@@ -95,9 +95,11 @@ def logistic(logit: Floats) -> Floats:
 
 def predict(design: Design, parameters: Parameters) -> Floats:
     """P(correct) for each step."""
-    weights, kc = parameters.weights, design.kc
-    learnt = design.to_steps(weights[INTERCEPT][kc] + weights[SLOPE][kc] * design.practice)
-    probability = logistic(parameters.theta[design.student] + learnt)
-    if parameters.slips:
-        probability *= logistic(parameters.tau_0 + design.to_steps(weights[SLIP][kc]))
-    return probability
+    weights, chances = parameters.weights, np.empty(len(design))
+    for steps, part in design.in_parts():
+        kc = part.kc.astype(np.intp)
+        learnt = weights[INTERCEPT].take(kc) + weights[SLOPE].take(kc) * part.practice
+        chances[steps] = logistic(parameters.theta.take(part.student) + part.to_steps(learnt))
+        if parameters.slips:
+            chances[steps] *= logistic(parameters.tau_0 + part.to_steps(weights[SLIP].take(kc)))
+    return chances

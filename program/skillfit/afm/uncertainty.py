@@ -90,8 +90,9 @@ def _variances(data: Blocks, information: Hessian, whitening: Whitening) -> tupl
     # tau_0 joins the students, as a last one. In terms of unit variables z:
     # theta = z / sqrt(D) + lean * z_0 and tau_0 = spread * z_0.
     cross = np.zeros((data.kcs, m, data.students + 1))
-    pairs = data.pairs
-    cross[pairs.run_kc.repeat(pairs.run_lengths), :, pairs.student] = information.pairs.T
+    for pairs in data.pairs:
+        kc, student = pairs.run_kc.repeat(pairs.run_lengths), pairs.students.start + pairs.student
+        cross[kc, :, student] = information.pairs[:, pairs.cells].T
     root, spread = information.students**-0.5, 0.0
     if m > SLIP:
         left = information.own[SLIP, SLIP, -1] - information.shared**2 @ root**2

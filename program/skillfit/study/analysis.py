@@ -72,7 +72,9 @@ def analyse(steps: Steps, options: AfmOptions, workers: Workers) -> Analysis:
     )
     sample = result.sample
     models = {name: describe_fit(sample, name, result.solutions[name]) for name in result.models}
-    estimates = {n: estimate(sample, models[n]) for n in tracked(models, "Intervals", len(models))}
+    estimates = {
+        n: estimate(sample, models[n], workers) for n in tracked(models, "Intervals", len(models))
+    }
     chances = {name: apply_model(model, steps).chances() for name, model in models.items()}
     curves = learning_curves(
         sample, {name: chance[sample.rows] for name, chance in chances.items()}

@@ -26,7 +26,7 @@ from skillfit.afm.uncertainty import (
 )
 from skillfit.data.arrays import Floats, Mask
 from skillfit.data.columns import Columns
-from skillfit.parallel import one_blas_thread
+from skillfit.parallel import Workers, sharing_cores
 from skillfit.study.model import Model
 from skillfit.study.sample import Sample
 
@@ -59,9 +59,9 @@ class Estimates:
     notes: list[str]
 
 
-def estimate(sample: Sample, model: Model) -> Estimates:
-    data, parameters = cut_blocks(sample.design, sample.correct), model.parameters
-    with one_blas_thread():
+def estimate(sample: Sample, model: Model, workers: Workers) -> Estimates:
+    with sharing_cores(workers):
+        data, parameters = cut_blocks(sample.design, sample.correct), model.parameters
         centre = remove_bias(data, parameters)
         uncertainty = estimate_uncertainty(data, centre)
     steps, correct, *_ = count_outcomes(data)

@@ -45,7 +45,7 @@ def make_splits(
     Units are numbered by their names, so the folds do not depend on the order of the rows.
     """
     sample, splits, skipped = samples[0], [], {}
-    item = None if steps.item is None or not repeats else steps.item[sample.rows]
+    item = None if not repeats or steps.item is None else steps.item[sample.rows]
     place = _places(sample, item) if repeats.keys() & {"unstratified", "stratified"} else None
     for cv_type, count in repeats.items():
         if cv_type == "student":

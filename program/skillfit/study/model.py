@@ -37,7 +37,8 @@ def describe_fit(sample: Sample, name: str, solution: Solution) -> Model:
     parameters, observations = solution.parameters, len(sample.design)
     count = len(parameters.theta) + parameters.kc_weights.size + parameters.slips
     count -= sample.kc_model == BASELINE
-    errors = predict(sample.design, parameters) - sample.correct
+    errors = predict(sample.design, parameters)
+    errors -= sample.correct
     stats = {
         "kc_model": sample.kc_model,
         "model": name,
@@ -47,7 +48,7 @@ def describe_fit(sample: Sample, name: str, solution: Solution) -> Model:
         "bic": count * math.log(observations) + 2 * solution.objective,
         "parameters": count,
         "observations": observations,
-        "rmse": math.sqrt(errors @ errors / observations),
+        "rmse": math.sqrt(np.square(errors, out=errors).mean()),
         "converged": solution.converged,
         "students": len(sample.students),
         "kcs": len(sample.kcs) - (sample.kc_model == BASELINE),
