@@ -11,7 +11,7 @@ import numpy as np
 
 from skillfit.afm.blocks import Blocks
 from skillfit.afm.likelihood import Expansion
-from skillfit.afm.parameters import SLIP, Parameters
+from skillfit.afm.parameters import INTERCEPT, SLIP, Parameters
 from skillfit.afm.problem import Problem
 from skillfit.data.arrays import Floats, Mask, sum_by
 
@@ -82,6 +82,11 @@ class _ReducedSystem:
         self.run_cells = (np.arange(0, free.size, free.shape[1])[:, None] + run_kc).ravel()
         self.shared = here.hessian.shared_with_kcs() if self.slips else None
 
+        # With one KC a step, all intercepts can rise together while the students fall. Only the
+        # students' penalty resists that, which the own blocks do not show.
+        resistance = max(float((1 - 1 / self.students).sum()), 1.0)
+        self.give = 0.0 if data.couples.size or self.slips else 1 / resistance
+
     def _own_within(self, own: Floats, free: Mask) -> Floats:
         """(K, m, m): the own blocks, with the identity in the place of held weights."""
         return np.where(free[:, None] & free, own, self.identity).transpose(2, 0, 1)
@@ -145,8 +150,15 @@ class _ReducedSystem:
         """The x, zero outside `free`, that solves the free rows, and the matrix times x."""
         inverse = np.linalg.inv(self._own_within(self.own, free)).transpose(1, 2, 0)
         inverse *= free[:, None] & free
+        together = free[INTERCEPT] * self.give**0.5
+
+        def precondition(residual: Floats) -> Floats:
+            guess = np.einsum("ijk,jk->ik", inverse, residual)
+            guess[INTERCEPT] += together * (together @ residual[INTERCEPT])
+            return guess
+
         x, residual = np.zeros_like(right), right.copy()
-        direction = np.einsum("ijk,jk->ik", inverse, residual)
+        direction = precondition(residual)
         size = np.vdot(residual, direction)
         enough = max(size * accuracy**2, 1e-14)
         for _ in range(_CG_ITERATIONS):
@@ -159,7 +171,7 @@ class _ReducedSystem:
             length = size / curvature
             x += length * direction
             residual -= length * product
-            preconditioned = np.einsum("ijk,jk->ik", inverse, residual)
+            preconditioned = precondition(residual)
             size, last = np.vdot(residual, preconditioned), size
             direction = preconditioned + size / last * direction
         return x, right - residual

@@ -93,7 +93,8 @@ def minimise(problem: Problem, parameters: Parameters, known: Solution | None = 
     A search whose Newton step leads to a `known` minimum ends there.
     """
     here = problem.expand(parameters)
-    damping, accuracy = 0.0, 0.1
+    # Far from its minimum, AFM+S's quadratic model is too rough to be worth solving closely.
+    damping, accuracy = 0.0, 0.1 if parameters.slips else 0.01
     for iteration in range(1, _MAX_STEPS + 1):
         step = newton_step(problem, parameters, here, damping, accuracy)
         if step and known and not damping and _leads_to(known, step, here.value):
@@ -107,7 +108,7 @@ def minimise(problem: Problem, parameters: Parameters, known: Solution | None = 
             parameters, here = better
             damping = damping / 10 if damping > _LEAST_DAMPING / 100 else 0.0
             # Solve more exactly as the steps shrink, to keep Newton's convergence.
-            accuracy = min(0.1, max(0.01, 1e-3 * step.expected_fall**0.5))
+            accuracy = min(accuracy, max(0.01, 1e-3 * step.expected_fall**0.5))
         elif damping > _MOST_DAMPING:
             break
         else:
