@@ -49,7 +49,7 @@ class Case:
             rows = place[:, pairs.run_kc.repeat(pairs.run_lengths)]
             half[rows, pairs.students.start + pairs.student] = hessian.pairs[:, pairs.cells]
         if self.dense.slips:
-            half[-1, :students], half[-1, place] = hessian.shared, hessian.shared_with_kcs()
+            half[-1, :students], half[-1, place] = hessian.shared, hessian.shared_with_kcs()[:, :-1]
             half[-1, -1] = hessian.own[2, 2, -1] / 2
         return half + half.T
 

@@ -37,8 +37,11 @@ class Hessian:
     shared: Floats
 
     def shared_with_kcs(self) -> Floats:
-        """(3, K - 1): tau_0 enters a step as tau_k does, except that it has no penalty."""
-        return self.own[SLIP, :, :-1] - np.array([[0.0], [0.0], [1.0]])
+        """(3, K), and 0 for tau_0 itself. It enters a step as tau_k does, but has no penalty."""
+        shared = self.own[SLIP].copy()
+        shared[SLIP] -= 1
+        shared[:, -1] = 0
+        return shared
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,9 @@ solve (A - C' D^-1 C) x = -(g - C' D^-1 g_theta). That matrix is never formed: c
 multiply by its sparse parts, preconditioned by each KC's own 2 x 2 or 3 x 3 block.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -77,15 +79,12 @@ class _ReducedSystem:
         own = here.hessian.own
         self.own = own + self._convexity(free)
         self.own *= 1 + damping * self.identity
-        self.cross = [(pairs, here.hessian.pairs[:, pairs.cells]) for pairs in data.pairs]
-        run_kc = np.concatenate([pairs.run_kc for pairs in data.pairs])
-        self.run_cells = (np.arange(0, free.size, free.shape[1])[:, None] + run_kc).ravel()
+        rows = np.arange(0, free.size, free.shape[1])[:, None]
+        self.cross = [
+            (pairs, here.hessian.pairs[:, pairs.cells], (rows + pairs.run_kc).ravel())
+            for pairs in data.pairs
+        ]
         self.shared = here.hessian.shared_with_kcs() if self.slips else None
-
-        # With one KC a step, all intercepts can rise together while the students fall. Only the
-        # students' penalty resists that, which the own blocks do not show.
-        resistance = max(float((1 - 1 / self.students).sum()), 1.0)
-        self.give = 0.0 if data.couples.size or self.slips else 1 / resistance
 
     def _own_within(self, own: Floats, free: Mask) -> Floats:
         """(K, m, m): the own blocks, with the identity in the place of held weights."""
@@ -105,19 +104,18 @@ class _ReducedSystem:
     def _to_students(self, x: Floats) -> Floats:
         """C x."""
         product = self.hessian.shared * x[SLIP, -1] if self.slips else np.zeros(self.data.students)
-        for pairs, cross in self.cross:
+        for pairs, cross, _ in self.cross:
             by_pair = x.take(pairs.run_kc, axis=1).repeat(pairs.run_lengths, axis=1)
             product[pairs.students] += sum_by(pairs.student, np.einsum("ip,ip->p", by_pair, cross))
         return product
 
     def _to_kcs(self, u: Floats) -> Floats:
         """C' u."""
-        by_run = [
-            np.add.reduceat(cross * u[pairs.students].take(pairs.student), pairs.run_starts, axis=1)
-            for pairs, cross in self.cross
-        ]
-        weights, sums = self.gradient.weights, np.concatenate(by_run, axis=1).ravel()
-        product = sum_by(self.run_cells, sums, weights.size).reshape(weights.shape)
+        product = np.zeros(self.gradient.weights.shape)
+        for pairs, cross, cells in self.cross:
+            by_pair = cross * u[pairs.students].take(pairs.student)
+            by_run = np.add.reduceat(by_pair, pairs.run_starts, axis=1)
+            np.add.at(product.ravel(), cells, by_run.ravel())
         if self.slips:
             product[SLIP, -1] = self.hessian.shared @ u
         return product
@@ -127,8 +125,8 @@ class _ReducedSystem:
         product = np.einsum("ijk,jk->ik", self.own, x)
         product -= self._to_kcs(self._to_students(x) / self.students)
         if self.shared is not None:
-            product[:, :-1] += self.shared * x[SLIP, -1]
-            product[SLIP, -1] += np.vdot(self.shared, x[:, :-1])
+            product += self.shared * x[SLIP, -1]
+            product[SLIP, -1] += np.vdot(self.shared, x)
         if self.hessian.couples.size:
             first, second = self.data.couples
             for here, there, cells in ((first, second, "ijc"), (second, first, "jic")):
@@ -146,17 +144,20 @@ class _ReducedSystem:
         theta_move = -(gradient + self._to_students(move)) / self.students
         return theta_move, float(gradient @ (gradient / self.students)) / 2
 
+    def _preconditioner(self, free: Mask) -> Callable[[Floats], Floats]:
+        inverse = np.linalg.inv(self._own_within(self.own, free)).transpose(1, 2, 0)
+        by_kc = partial(np.einsum, "ijk,jk->ik", inverse * (free[:, None] & free))
+        if self.slips or self.data.couples.size:
+            return by_kc
+        # In AFM with one KC a step, all intercepts can rise together while the students fall.
+        # Only the students' penalty resists that, which the own blocks do not show.
+        shift = np.zeros(free.shape)
+        shift[INTERCEPT] = free[INTERCEPT] / max((1 - 1 / self.students).sum(), 1) ** 0.5
+        return lambda residual: by_kc(residual) + shift * np.vdot(shift, residual)
+
     def solve(self, right: Floats, free: Mask, accuracy: float) -> tuple[Floats, Floats] | None:
         """The x, zero outside `free`, that solves the free rows, and the matrix times x."""
-        inverse = np.linalg.inv(self._own_within(self.own, free)).transpose(1, 2, 0)
-        inverse *= free[:, None] & free
-        together = free[INTERCEPT] * self.give**0.5
-
-        def precondition(residual: Floats) -> Floats:
-            guess = np.einsum("ijk,jk->ik", inverse, residual)
-            guess[INTERCEPT] += together * (together @ residual[INTERCEPT])
-            return guess
-
+        precondition = self._preconditioner(free)
         x, residual = np.zeros_like(right), right.copy()
         direction = precondition(residual)
         size = np.vdot(residual, direction)

@@ -97,7 +97,7 @@ def _variances(data: Blocks, information: Hessian, whitening: Whitening) -> tupl
     if m > SLIP:
         left = information.own[SLIP, SLIP, -1] - information.shared**2 @ root**2
         spread = max(left, 1e-200) ** -0.5
-        cross[:, :, -1] = spread * information.shared_with_kcs().T
+        cross[:, :, -1] = spread * information.shared_with_kcs().T[:-1]
     lean = -spread * information.shared * root**2
     cross[:, :, -1] += cross[:, :, :-1] @ lean
     cross[:, :, :-1] *= root
