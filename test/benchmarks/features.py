@@ -63,13 +63,13 @@ def of_transactions(results, setting, data, path):
 
 
 def of_matrix(results, setting, data, path):
-    train = ("train", "--match", path, "--sets", 40, "--test-sets", 10, "--no-plots")
+    train = ("train", "--match", path, "--sets", 50, "--test-sets", 10, "--no-plots")
     return {
         ("count, answer", "library"): library(results, data, "count, answer", path),
         ("count, all rules", "library"): library(results, data, "count, all rules", path),
         ("count", "command"): command(results, setting, data, "count", "count", path),
         ("count", "Tigris"): launcher(results, setting, data, "count", path, "-job count"),
-        ("train", "command"): command(results, setting, data, "train, 50 sets", *train),
+        ("train", "command"): command(results, setting, data, "train, 60 sets", *train),
     }
 
 

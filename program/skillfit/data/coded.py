@@ -63,6 +63,10 @@ class Coded:
     def to_arrow(self) -> pa.Array:
         return self.values.take(from_numpy(self.codes))
 
+    def to_dictionary(self) -> pa.Array:
+        """For Arrow, without spelling out each row."""
+        return pa.DictionaryArray.from_arrays(from_numpy(self.codes), self.values)
+
     def map(self, meaning: Callable[[str], Any], dtype: Any) -> np.ndarray:
         """`meaning` of each row's value."""
         return np.array([meaning(label) for label in self.labels], dtype)[self.codes]

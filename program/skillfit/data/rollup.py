@@ -8,6 +8,7 @@ from skillfit.data import header as names
 from skillfit.data.arrays import (
     Floats,
     Ints,
+    compact,
     group_numbers,
     runs,
 )
@@ -18,7 +19,7 @@ from skillfit.data.options import ReadOptions
 from skillfit.data.outcomes import CORRECT, HINT, INCORRECT, WORDS
 from skillfit.data.table import MemoryTable, Table
 from skillfit.data.tags import JOIN, Tags, read_tags
-from skillfit.data.times import times_as_text
+from skillfit.data.times import as_timestamps
 from skillfit.data.transactions import Transactions
 
 
@@ -67,7 +68,7 @@ class _Rollup:
     def _time(self, rows: Ints, seconds: Floats) -> pa.Array:
         """Where day and month are uncertain, dates keep their own spelling."""
         if self.tx.time.certain:
-            return times_as_text(seconds)
+            return as_timestamps(seconds)
         own = self.tx["Time"][rows]
         return to_text(
             own.values.take(from_numpy(own.codes, seconds == self.tx.time.seconds[rows]))
@@ -82,12 +83,14 @@ class _Rollup:
         words = Coded.of([WORDS[outcome] for outcome in sorted(WORDS)])
         columns = {
             "Row": from_numpy(np.arange(1, len(first) + 1)),
-            "Sample": tx["Sample Name"][first].relabel(lambda name: name or "All Data").to_arrow(),
-            names.STUDENT: tx.student[first].to_arrow(),
-            names.HIERARCHY: tx.hierarchy[first].to_arrow(),
-            names.PROBLEM: tx[names.PROBLEM][first].to_arrow(),
+            "Sample": tx["Sample Name"][first]
+            .relabel(lambda name: name or "All Data")
+            .to_dictionary(),
+            names.STUDENT: tx.student[first].to_dictionary(),
+            names.HIERARCHY: tx.hierarchy[first].to_dictionary(),
+            names.PROBLEM: tx[names.PROBLEM][first].to_dictionary(),
             names.VIEW: from_numpy(tx.view[first]),
-            names.STEP: tx[names.STEP][first].to_arrow(),
+            names.STEP: tx[names.STEP][first].to_dictionary(),
             "Step Start Time": self._time(first, tx.starts()[first]),
             "First Transaction Time": self._time(first, time[first]),
             "Correct Transaction Time": self._time(
@@ -99,11 +102,11 @@ class _Rollup:
             "Error Step Duration (sec)": _durations(
                 duration, np.isin(first_attempt, (INCORRECT, HINT))
             ),
-            names.FIRST_ATTEMPT: words[first_attempt - min(WORDS)].to_arrow(),
+            names.FIRST_ATTEMPT: words[first_attempt - min(WORDS)].to_dictionary(),
             "Incorrects": from_numpy(self._sum(self.outcome == INCORRECT)),
             "Hints": from_numpy(self._sum(self.outcome == HINT)),
             "Corrects": from_numpy(self._sum(self.outcome == CORRECT)),
-            "Condition": tx.condition[first].to_arrow(),
+            "Condition": tx.condition[first].to_dictionary(),
         }
         for model, at in tx.header.kc_models.items():
             columns |= self._kc_columns(model, [tx.columns[column] for column in at.kcs])
@@ -134,5 +137,8 @@ def _join_lists(parts: pa.Array, count: Ints) -> pa.Array:
 
 
 def _durations(seconds: Floats, applies: np.ndarray | bool = True) -> pa.Array:
-    text = numbers_as_text(np.where(applies, np.round(seconds, 3), np.nan))
-    return pc.replace_substring_regex(text, "^$", ".")
+    distinct, codes = np.unique(
+        np.where(applies, np.round(seconds, 3), np.nan), return_inverse=True
+    )
+    text = pc.replace_substring_regex(numbers_as_text(distinct), "^$", ".")
+    return Coded(compact(codes), text).to_dictionary()

@@ -8,14 +8,14 @@ import pyarrow.compute as pc
 
 from skillfit.data import header as names
 from skillfit.data.arrays import Ints, compact, count_earlier, ranges, runs
-from skillfit.data.arrow import from_numpy, from_strings, numbers_as_text, scalar
+from skillfit.data.arrow import from_numpy, from_strings, numbers_as_text, scalar, to_text
 from skillfit.data.coded import Coded
 from skillfit.data.columns import Columns
 from skillfit.data.header import qualified
 from skillfit.data.rollup import kc_columns
 from skillfit.data.table import Table, batch_rows
 from skillfit.data.tags import Tags
-from skillfit.data.times import times_as_text
+from skillfit.data.times import as_timestamps
 from skillfit.settings import Simulation
 
 TRUE_MODEL = "Default"
@@ -91,7 +91,7 @@ class SimulatedExport(Table):
         for first in range(0, design.students, students):
             drawn = self._draw(first, min(first + students, design.students), rows)
             rows += len(drawn[0][1])
-            yield [drawn[at][1] for at in columns]
+            yield [to_text(drawn[at][1]) for at in columns]
 
     def _draw(self, first: int, stop: int, rows_before: int = 0) -> list[tuple[str, pa.Array]]:
         design, random = self.design, np.random.default_rng([self.design.seed, 1, first])
@@ -133,7 +133,7 @@ def _as_steps(
 ) -> Named:
     """Every step ends in a correct attempt."""
     attempts = 1 + (outcome != 1)
-    start, first, last = (times_as_text(time + n * _SECONDS_AN_ATTEMPT) for n in (0, 1, attempts))
+    start, first, last = (as_timestamps(time + n * _SECONDS_AN_ATTEMPT) for n in (0, 1, attempts))
     duration, none = numbers_as_text(attempts * _SECONDS_AN_ATTEMPT), _constant(".", len(time))
     correct = from_numpy(attempts - 2).cast(pa.bool_())
     columns = [
@@ -172,9 +172,9 @@ def _as_transactions(
             (name, cells.take(from_numpy(step)))
             for name, cells in (*shared, ("Level (Unit)", unit))
         ),
-        ("Time", times_as_text(time[step] + attempt * _SECONDS_AN_ATTEMPT)),
+        ("Time", as_timestamps(time[step] + attempt * _SECONDS_AN_ATTEMPT)),
         ("Duration (sec)", _constant(str(_SECONDS_AN_ATTEMPT), len(step))),
-        ("Problem Start Time", times_as_text(time[step])),
+        ("Problem Start Time", as_timestamps(time[step])),
         ("Attempt At Step", numbers_as_text(attempt)),
         (names.OUTCOME, words[np.where(attempt == 1, outcome[step], 1)].to_arrow()),
     ]

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skillfit.data.arrays import Floats, Ints
-from skillfit.data.arrow import from_numpy, scalar, to_text
+from skillfit.data.arrow import from_numpy, to_text
 from skillfit.data.coded import MISSING, Coded
 from skillfit.data.options import DATE_ORDERS
 from skillfit.data.table import Table
@@ -116,8 +116,8 @@ def _zone_seconds(text: str) -> int:
     return (-1 if text[0] == "-" else 1) * (int(digits[:2]) * 3600 + int(digits[2:] or 0) * 60)
 
 
-def times_as_text(seconds: Floats | Ints) -> pa.Array:
-    """DataShop's spelling, to the second, and blank for NaN."""
+def as_timestamps(seconds: Floats | Ints) -> pa.Array:
+    """To the second, and null for NaN. As text they have DataShop's spelling."""
     known = np.abs(seconds) < 2e11
     whole = from_numpy(np.floor(np.where(known, seconds, 0)).astype(np.int64), known)
-    return whole.cast(pa.timestamp("s")).cast(pa.string()).fill_null(scalar(""))
+    return whole.cast(pa.timestamp("s"))
