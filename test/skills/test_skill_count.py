@@ -12,8 +12,10 @@ from skill_reference import reference_folder
 
 from skillfit.errors import InputError
 from skillfit.skills import evidence
+from skillfit.skills.cluster_ladder import ClusterModel
 from skillfit.skills.corpus import Series
 from skillfit.skills.count import count_skills
+from skillfit.skills.logistic_fit import LogisticFit
 from skillfit.skills.presets import SHORT
 from skillfit.skills.rules import RULES
 
@@ -59,6 +61,17 @@ def test_clear_data_get_the_right_count(students, items, skills, missing):
 def test_awkward_data_are_mostly_right(settings):
     answers = [count_skills(example(seed, **settings).values).skills for seed in range(5)]
     assert answers.count(3) >= 4
+
+
+@pytest.mark.parametrize("skills", [2, 5])
+def test_clusters_alone_count_the_skills_of_a_booklet_test(skills):
+    data = example(students=700, items=400, skills=skills, mechanisms="booklet", missing=0.75)
+    fit = LogisticFit(data.values)
+    fit.add_general_skill()
+    fit.refine(3)
+    blurred = data.slopes + np.random.default_rng(0).normal(0, 0.6, data.slopes.shape)
+    is_best = ClusterModel(fit).ladder(blurred, evidence.CANDIDATES)[:, -1]
+    assert np.flatnonzero(is_best).tolist() == [skills - 1]
 
 
 def test_probabilities_mean_what_they_say():
@@ -129,7 +142,7 @@ def test_methods_lead_with_the_recommended_answer():
 @pytest.mark.parametrize(
     ("values", "phrase"),
     [
-        (plain_2pl(20, 20, 1, seed=0), "20 students"),
+        (plain_2pl(12, 20, 1, seed=0), "12 students"),
         (plain_2pl(500, 4, 1, seed=0), "4 items"),
         (plain_2pl(1500, 600, 1, seed=0, missing=0.99), "99% of cells missing"),
         (plain_2pl(2000, 20, 1, seed=0, missing=0.9), "answers a student"),

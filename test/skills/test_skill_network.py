@@ -15,9 +15,13 @@ def test_the_gradient_matches_finite_differences():
 
     def loss(at):
         chances = network.softmax(np.where(allowed, network.scores(at, inputs), -np.inf))
-        return -np.log(chances[np.arange(7), truth]).mean()
+        presence = network._forward(at, inputs)[0][..., 1]
+        sign = np.where(np.arange(16) <= truth[:, None], 1, -1)
+        second = network._PRESENCE_WEIGHT * np.sum(allowed * np.logaddexp(0, -sign * presence), 1)
+        return np.mean(second - np.log(chances[np.arange(7), truth]))
 
-    for layer, gradient in enumerate(network.loss_gradient(weights, inputs, allowed, truth)):
+    gradients = network.loss_gradient(weights, inputs, allowed, np.eye(16)[truth])
+    for layer, gradient in enumerate(gradients):
         step = 1e-7 * rng.normal(size=gradient.shape)
         up, down = list(weights), list(weights)
         up[layer], down[layer] = weights[layer] + step, weights[layer] - step

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillfit.skills import correlation_ladder
+from skillfit.skills import cluster_ladder, correlation_ladder
 from skillfit.skills.logistic_fit import LogisticFit
 from skillfit.skills.spectrum import (
     Components,
@@ -19,7 +19,7 @@ from skillfit.skills.spectrum import (
 )
 from skillfit.skills.tetrachoric import count_pairs, latent_variance, tetrachorics
 
-VERSION = 1
+VERSION = 2
 """Raised whenever a measure changes, since older models and saved simulations no longer fit."""
 
 CANDIDATES = 16
@@ -59,6 +59,9 @@ def gather_evidence(values: np.ndarray) -> Evidence:
     overall = np.append(overall, _dependence_left(adjusted))
     beyond_one = leading_components(adjusted.matrix, CANDIDATES)
     views.append(np.roll(_padded(_spectrum(adjusted, beyond_one)), 1, axis=0))
+    # A long test gives each student enough answers for clusters; a short one gets correlations.
+    short = values.shape[1] <= correlation_ladder.MOST_ITEMS
+    clusters = None if short else cluster_ladder.ClusterModel(fit)
     views.append(_logistic_ladder(fit, adjusted, beyond_one))
 
     axes = fit.principal_axes()
@@ -66,7 +69,12 @@ def gather_evidence(values: np.ndarray) -> Evidence:
     views.append(np.column_stack([strength, -np.diff(strength, append=strength[-1])]))
     views.append(_shapes(axes, fit.slopes[:, 0], seen))
     views.append(_local_strengths(axes, seen, general))
-    views.extend(_correlation_views(values, easiness))
+    if clusters is None:
+        views.extend(_correlation_views(values, easiness))
+        views.append(np.zeros((CANDIDATES, cluster_ladder.MEASURES)))
+    else:
+        views.append(np.zeros((CANDIDATES, 2 * correlation_ladder.MEASURES)))
+        views.append(clusters.ladder(fit.standardized_slopes(), CANDIDATES))
 
     count = np.arange(1, CANDIDATES + 1)
     views.append(np.column_stack([count, np.log(count), count == 1, count / values.shape[1]]))
@@ -239,8 +247,6 @@ def _local_strengths(axes: Components, seen: np.ndarray, general: np.ndarray) ->
 
 def _correlation_views(values: np.ndarray, easiness: np.ndarray) -> list[np.ndarray]:
     """Ladders on tetrachorics, which suit graded abilities, and on phi, which suits mastery."""
-    if values.shape[1] > correlation_ladder.MOST_ITEMS:
-        return [np.zeros((CANDIDATES, correlation_ladder.MEASURES))] * 2
     pairs = count_pairs(values)
     share = 1 / (1 + np.exp(-easiness.astype(float)))
     variance = share * (1 - share)

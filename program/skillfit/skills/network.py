@@ -3,6 +3,9 @@
 Each layer lets a candidate see itself, its two neighbours, and the sums over the candidates
 before and after it. What is learnt about an elbow at 3 therefore also serves at 12. It is
 plain NumPy so that an answer needs no learning library to be loaded.
+
+A second output says of each candidate k whether there are at least k skills. Only training uses
+it, as it draws a lesson from every candidate of a set.
 """
 
 from collections.abc import Iterator
@@ -10,6 +13,7 @@ from functools import cache
 
 import numpy as np
 from numpy.random import Generator
+from scipy.special import expit
 
 Weights = list[np.ndarray]
 """A matrix for the input, each hidden layer and the output. Each one's last row is its bias."""
@@ -20,12 +24,14 @@ _VIEWS = 5
 _BATCH = 128
 _DECAY = 0.15
 _INPUT_NOISE = 0.04
+_BLENDING = 0.15
+_PRESENCE_WEIGHT = 0.3
 
 
 def weight_shapes(measures: int) -> list[tuple[int, int]]:
     """The shape of each matrix of a network that takes this many measures a candidate."""
     hidden = [(_VIEWS * _WIDTH + 1, _WIDTH)] * _HIDDEN_LAYERS
-    return [(measures + 1, _WIDTH), *hidden, (_WIDTH + 1, 1)]
+    return [(measures + 1, _WIDTH), *hidden, (_WIDTH + 1, 2)]
 
 
 def initial_weights(measures: int, rng: Generator) -> Weights:
@@ -39,7 +45,7 @@ def initial_weights(measures: int, rng: Generator) -> Weights:
 def scores(weights: Weights, inputs: np.ndarray) -> np.ndarray:
     """Sets x candidates, from standardised inputs of shape sets x candidates x measures."""
     parts = np.array_split(inputs, len(inputs) // 1024 + 1)
-    return np.concatenate([_forward(weights, part)[0] for part in parts])
+    return np.concatenate([_forward(weights, part)[0][..., 0] for part in parts])
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -51,17 +57,18 @@ def softmax(logits: np.ndarray) -> np.ndarray:
 def loss_gradient(
     weights: Weights, inputs: np.ndarray, allowed: np.ndarray, truth: np.ndarray
 ) -> Weights:
-    """The gradient of the mean cross-entropy. `truth` holds each set's candidate, from 0."""
-    logits, layer_inputs, activations = _forward(weights, inputs)
-    sets, candidates = logits.shape
-    error = softmax(np.where(allowed, logits, -np.inf))
-    error[np.arange(sets), truth] -= 1
-    error = error.reshape(-1, 1) / sets
+    """The gradient of both outputs' mean cross-entropy. Each row of `truth` sums to 1."""
+    logits, layer_inputs, derivatives = _forward(weights, inputs)
+    sets, candidates, _ = logits.shape
+    count_error = softmax(np.where(allowed, logits[..., 0], -np.inf)) - truth
+    at_least = truth[:, ::-1].cumsum(axis=1)[:, ::-1]
+    presence_error = (expit(logits[..., 1]) - at_least) * allowed * _PRESENCE_WEIGHT
+    error = np.stack([count_error, presence_error], axis=-1).reshape(-1, 2) / sets
 
     gradients = [_layer_gradient(layer_inputs[-1], error)]
     state_error = error @ weights[-1][:-1].T
     for layer in range(len(weights) - 2, -1, -1):
-        error = state_error * (activations[layer] > 0)
+        error = state_error * derivatives[layer]
         gradients.append(_layer_gradient(layer_inputs[layer], error))
         if layer > 0:
             viewed = (error @ weights[layer][:-1].T).reshape(sets, candidates * _VIEWS, -1)
@@ -79,15 +86,23 @@ def trained(
     rate: float,
     rng: Generator,
 ) -> Weights:
-    """AdamW (Loshchilov and Hutter) with a short warm-up and a learning rate that falls to 0."""
+    """AdamW (Loshchilov and Hutter) with a short warm-up and a learning rate that falls to 0.
+
+    `truth` holds each set's candidate, from 0. Each set is blended with a little of another
+    (mixup), or the network would learn by heart the sets whose count the data do not settle.
+    """
+    certain = np.eye(inputs.shape[1], dtype=np.float32)[truth]
     weights = [matrix.copy() for matrix in start]
     momentum = [np.zeros_like(matrix) for matrix in start]
     power = [np.zeros_like(matrix) for matrix in start]
     batches = list(_batches(len(inputs), epochs, rng))
     for step, batch in enumerate(batches, 1):
-        noisy = inputs[batch]
+        other = rng.integers(len(inputs), size=len(batch))
+        blend = rng.beta(_BLENDING, _BLENDING, (len(batch), 1)).astype(np.float32)
+        target = certain[batch] + blend * (certain[other] - certain[batch])
+        noisy = inputs[batch] + blend[..., None] * (inputs[other] - inputs[batch])
         noisy += (rng.random(noisy.shape, dtype=np.float32) - 0.5) * (_INPUT_NOISE * 12**0.5)
-        gradients = loss_gradient(weights, noisy, allowed[batch], truth[batch])
+        gradients = loss_gradient(weights, noisy, allowed[batch] | allowed[other], target)
         pace = rate * min(step / 50, 1) * (1 - (step - 1) / len(batches))
         for matrix, mean, square, gradient in zip(weights, momentum, power, gradients, strict=True):
             mean += 0.1 * (gradient - mean)
@@ -114,18 +129,25 @@ def _views(candidates: int) -> np.ndarray:
 def _forward(
     weights: Weights, inputs: np.ndarray
 ) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray]]:
-    """The scores, and what went into and came out of each layer."""
+    """Sets x candidates x 2 outputs, each layer's input, and its activation's derivative."""
     sets, candidates, _ = inputs.shape
     layer_inputs = [inputs.reshape(sets * candidates, -1)]
-    activations = [np.maximum(_affine(layer_inputs[0], weights[0]), 0)]
-    state = activations[0]
+    state, derivative = _squareplus(_affine(layer_inputs[0], weights[0]))
+    derivatives = [derivative]
     for matrix in weights[1:-1]:
         viewed = _views(candidates) @ state.reshape(sets, candidates, -1)
         layer_inputs.append(viewed.reshape(sets * candidates, -1))
-        activations.append(np.maximum(_affine(layer_inputs[-1], matrix), 0))
-        state = state + activations[-1]
+        change, derivative = _squareplus(_affine(layer_inputs[-1], matrix))
+        derivatives.append(derivative)
+        state = state + change
     layer_inputs.append(state)
-    return _affine(state, weights[-1]).reshape(sets, candidates), layer_inputs, activations
+    return _affine(state, weights[-1]).reshape(sets, candidates, 2), layer_inputs, derivatives
+
+
+def _squareplus(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A smooth rectifier through the origin, and its derivative."""
+    root = np.sqrt(values * values + 1)
+    return (values + root - 1) / 2, (1 + values / root) / 2
 
 
 def _affine(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from skillfit.skills.design import Design
 
 Mixture = tuple[tuple[float, Design], ...]
-"""Designs, each with its share of the data sets."""
+"""Designs, each after its weight. Data sets are shared out in proportion to the weights."""
 
 SIMPLE = Design()
 COMPLEX = Design(structures=("complex",), skills=(2, 8))
@@ -102,7 +102,11 @@ BROAD: Mixture = (
     (125, replace(VARIED, students=(100, 1500), items=(400, 2000))),
     (25, replace(VARIED, students=(1500, 20_000), items=(250, 2000))),
     (1400, MESSY),
+    (400, replace(SIMPLE, missing=(0.9,))),
+    (1100, replace(COMPLEX, missing=(0.9,))),
+    (1000, replace(VARIED, students=(20, 100), items=(10, 800), skills=(1, 8))),
 )
+"""The shipped model's training: the weights are its numbers of sets."""
 
 PRESETS: dict[str, Mixture] = {"broad": BROAD, "varied": ((1.0, VARIED),)} | {
     name: ((1.0, design),) for name, design in TESTS.items()

@@ -12,8 +12,8 @@ from skillfit.skills.evidence import CANDIDATES
 
 RANGE_PROBABILITY = 0.9
 
-_NETWORKS = 4
-_CALIBRATION_SHARE = 0.08
+_NETWORKS = 5
+_CALIBRATION_SHARE = 0.05
 _FEWEST_CALIBRATION_SETS = 100
 _WIDEST_INPUT = 6
 
@@ -82,7 +82,7 @@ def train_recommender(sets: Table, *, seed: int, start: Recommender | None = Non
         center, spread = (f(measures, axis=(0, 1), dtype=float) for f in (np.mean, np.std))
         scale = np.maximum(spread, 0.05).astype(np.float32)
         model = Recommender(center.astype(np.float32), scale, networks, 1.0, offered)
-        epochs, rate = 24, 3e-3
+        epochs, rate = 24, 6e-3
     else:
         model = replace(start, offered=offered)
         epochs, rate = 8, 3e-4
