@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from skillfit.afm.parameters import SLOPE, predict
 from skillfit.data.arrays import Floats
-from skillfit.data.columns import Columns, from_rows, to_frame
+from skillfit.data.columns import Columns, from_rows, length_of, to_frame
 from skillfit.data.sources import Source
 from skillfit.data.steps import Steps, as_steps
 from skillfit.errors import InputError
@@ -16,7 +16,7 @@ from skillfit.parallel import Workers
 from skillfit.report.findings import describe_skipped
 from skillfit.report.folder import output_file
 from skillfit.report.model_file import save_model
-from skillfit.report.tables import format_table
+from skillfit.report.tables import format_table, plain_table
 from skillfit.settings import AFM, Thresholds
 from skillfit.study import comparison
 from skillfit.study.curves import Curves, learning_curves
@@ -30,6 +30,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+_ROWS_SHOWN = 30
+
+
+def _first_rows(table: Columns) -> str:
+    text = plain_table({name: column[:_ROWS_SHOWN] for name, column in table.items()})
+    hidden = length_of(table) - _ROWS_SHOWN
+    return text + f"\n... and {hidden:,} more rows" * (hidden > 0)
+
+
 class _Shown:
     """A result that displays as a title, some sentences and tables, the last being its main one."""
 
@@ -38,7 +47,7 @@ class _Shown:
 
     def __repr__(self) -> str:
         title, lines, tables = self._parts()
-        return "\n".join([title, *lines, *(repr(to_frame(table)) for table in tables)])
+        return "\n".join([title, *lines, *map(_first_rows, tables)])
 
     def _repr_html_(self) -> str:
         from skillfit.report.page import render

@@ -137,6 +137,14 @@ def test_many_kcs_draw_few_curves_but_any_on_request(tmp_path):
         assert len(list((tmp_path / "out" / "learning_curves").iterdir())) == drawn
 
 
+def test_long_work_shows_progress_on_a_terminal_only(tmp_path, monkeypatch):
+    arguments = ("afm", saved(simulated(), tmp_path / "x"), "--out", tmp_path, "--no-plots")
+    monkeypatch.setattr("skillfit.cli.progress_bar._QUIET_SECONDS", 0)
+    assert "%|" not in run(*arguments)
+    monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: True)
+    assert "Fitting:   0%|" in run(*arguments)
+
+
 def test_a_skipped_kind_of_cross_validation_is_explained(tmp_path):
     printed = run("afm", saved(simulated(99, 2), tmp_path / "x"), "--out", tmp_path, "--no-plots")
     assert "No student cross-validation: 3 folds need 3 students" in printed

@@ -4,6 +4,8 @@ from typing import Any
 
 from skillfit.cli.options import for_terminal
 
+_QUIET_SECONDS = 0.5
+
 
 class ProgressBar:
     """A progress listener that shows one bar at a time."""
@@ -20,7 +22,11 @@ class ProgressBar:
             layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
             self._label = label
             self._bar = tqdm(
-                desc=for_terminal(label), total=total, delay=0.5, leave=False, bar_format=layout
+                desc=for_terminal(label),
+                total=total,
+                delay=_QUIET_SECONDS,
+                leave=False,
+                bar_format=layout,
             )
         self._bar.update(done - self._bar.n)
 
