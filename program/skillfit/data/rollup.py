@@ -22,6 +22,9 @@ from skillfit.data.tags import JOIN, Tags, read_tags
 from skillfit.data.times import as_timestamps
 from skillfit.data.transactions import Transactions
 
+# A longer duration is no measurement, and sums of such could overflow.
+_LONGEST_SECONDS = 1e12
+
 
 def roll_up(table: Table, options: ReadOptions) -> Table:
     """One row for each student, step and problem view, in DataShop's order and columns."""
@@ -77,6 +80,7 @@ class _Rollup:
     def table(self) -> pa.Table:
         tx, first = self.tx, self.first
         time, durations = tx.time.seconds, tx.numbers("Duration (sec)")[tx.kept]
+        durations[np.abs(durations) > _LONGEST_SECONDS] = np.nan
         timed = self._sum(~np.isnan(durations)) > 0
         duration = np.where(timed, self._sum(np.nan_to_num(durations)), np.nan)
         first_attempt = tx.outcome[first]
