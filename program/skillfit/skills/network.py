@@ -96,6 +96,7 @@ def trained(
     momentum = [np.zeros_like(matrix) for matrix in start]
     power = [np.zeros_like(matrix) for matrix in start]
     batches = list(_batches(len(inputs), epochs, rng))
+    warm_up = min(50, len(batches) / 5)
     for step, batch in enumerate(batches, 1):
         other = rng.integers(len(inputs), size=len(batch))
         blend = rng.beta(_BLENDING, _BLENDING, (len(batch), 1)).astype(np.float32)
@@ -103,7 +104,7 @@ def trained(
         noisy = inputs[batch] + blend[..., None] * (inputs[other] - inputs[batch])
         noisy += (rng.random(noisy.shape, dtype=np.float32) - 0.5) * (_INPUT_NOISE * 12**0.5)
         gradients = loss_gradient(weights, noisy, allowed[batch] | allowed[other], target)
-        pace = rate * min(step / 50, 1) * (1 - (step - 1) / len(batches))
+        pace = rate * min(step / warm_up, 1) * (1 - (step - 1) / len(batches))
         for matrix, mean, square, gradient in zip(weights, momentum, power, gradients, strict=True):
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient**2 + 1e-20 - square)

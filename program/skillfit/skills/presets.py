@@ -105,6 +105,18 @@ BROAD: Mixture = (
     (400, replace(SIMPLE, missing=(0.9,))),
     (1100, replace(COMPLEX, missing=(0.9,))),
     (1000, replace(VARIED, students=(20, 100), items=(10, 800), skills=(1, 8))),
+    # Most short tests are built to measure one thing. Without these, steep slopes pass for two.
+    (
+        1500,
+        replace(
+            _CLASSROOM,
+            students=(100, 2000),
+            items=(5, 60),
+            skills=(1, 1),
+            slope_scale=(0.7, 1.8),
+            response_models=("2pl",),
+        ),
+    ),
 )
 """The shipped model's training: the weights are its numbers of sets."""
 

@@ -85,7 +85,7 @@ def train_recommender(sets: Table, *, seed: int, start: Recommender | None = Non
         epochs, rate = 24, 6e-3
     else:
         model = replace(start, offered=offered)
-        epochs, rate = 8, 3e-4
+        epochs, rate = 8, 1e-3
 
     lesson = model._inputs(measures[:split]), model._allowed(items[:split]), truth[:split] - 1
     networks = [
