@@ -38,7 +38,7 @@ def test_the_tutorial_finds_what_it_says(tmp_path):
     assert "Slipping matters here" in printed
     assert (tmp_path / "results" / "kc_parameters.tex").exists()
     assert len(read_csv(tmp_path / "predicted" / "new_students.csv")) == 20
-    assert read_csv(tmp_path / "skills" / "skill_count.csv").skills[0] == 1
+    assert re.search(r"Recommended: 1 to \d+ skills", printed)
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
