@@ -129,7 +129,7 @@ def test_the_papers_measures_by_hand():
 
 def test_the_shipped_model_is_small_and_was_trained_on_the_broad_preset():
     assert model.SHIPPED.stat().st_size < 10_000_000
-    training = model.shipped_model().training
+    training = model.load_model(model.SHIPPED).training
     assert training["from_scratch"]
     assert not training["matched"]
     recorded = [(each.pop("share"), CLEAR.changed(each)) for each in map(dict, training["designs"])]

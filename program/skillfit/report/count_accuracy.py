@@ -9,7 +9,14 @@ import pandas as pd
 from skillfit.report.count_results import METHOD_NAMES
 from skillfit.report.page import write_page
 from skillfit.report.tables import write_csv, write_table
+from skillfit.skills.evaluation import SAME_SETS
 from skillfit.skills.scoring import Scores
+
+_NAMES = METHOD_NAMES | {
+    SAME_SETS: "Our network, trained from scratch on only the paper learners' sets",
+    "trained": "The model from this run",
+    "shipped": "The model that comes with skillfit",
+}
 
 
 def accuracy_summary(scores: Scores) -> str:
@@ -51,7 +58,7 @@ def write_accuracy(
             for test, rows in tests.items()
         },
         figures=figures,
-        names={name: text for name, text in METHOD_NAMES.items() if name in {*accuracy["method"]}},
+        names={name: text for name, text in _NAMES.items() if name in {*accuracy["method"]}},
         record=record,
     )
 

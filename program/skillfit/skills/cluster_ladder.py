@@ -105,7 +105,7 @@ class ClusterModel:
             np.log(1.01 - shares.max(axis=1).mean()),
             np.log(1.01 - likeness),
             np.log(self._own_variance / self._shared_variance),
-            np.std(np.vecdot(shares, slope)),
+            float(np.std(np.vecdot(shares, slope))),
         ]
 
 

@@ -47,8 +47,8 @@ class SkillModel:
 
 @cache
 def shipped_model() -> SkillModel:
-    """The model that comes with the package."""
-    return load_model(SHIPPED)
+    """The model that comes with the package. A test checks it, so that no first answer must."""
+    return _model(json.loads(SHIPPED.read_bytes())["model"])
 
 
 def load_model(path: str | Path) -> SkillModel:
