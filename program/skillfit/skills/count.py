@@ -14,6 +14,7 @@ from skillfit.data.columns import to_frame
 from skillfit.data.options import ReadOptions
 from skillfit.data.responses import Responses, read_responses
 from skillfit.errors import InputError
+from skillfit.parallel import one_blas_thread
 from skillfit.skills.cautions import other_cautions, outside_training
 from skillfit.skills.correlations import Correlations, correlate
 from skillfit.skills.evidence import CANDIDATES, Evidence, gather_evidence
@@ -52,9 +53,10 @@ class SkillCount:
     @classmethod
     def of(cls, responses: Responses, model: SkillModel) -> SkillCount:
         """Measure the responses, and ask the model."""
-        evidence = gather_evidence(responses.values)
         items = np.array([len(responses.items)])
-        chances = model.recommender.probabilities(evidence.measures[None], items)[0]
+        with one_blas_thread():
+            evidence = gather_evidence(responses.values)
+            chances = model.recommender.probabilities(evidence.measures[None], items)[0]
         return cls(responses, model, evidence, chances)
 
     @property
@@ -99,22 +101,26 @@ class SkillCount:
     @cached_property
     def correlations(self) -> Correlations:
         """The smoothed tetrachorics and their eigenvalues."""
-        return correlate(self.responses.values)
+        with one_blas_thread():
+            return correlate(self.responses.values)
 
     @cached_property
     def parallel_thresholds(self) -> np.ndarray:
         """What parallel analysis compares the eigenvalues with."""
-        return parallel_thresholds(*self.responses.values.shape)
+        with one_blas_thread():
+            return parallel_thresholds(*self.responses.values.shape)
 
     @cached_property
     def features(self) -> dict[str, float]:
         """The paper's features, by name."""
-        return paper_features(self.correlations)
+        with one_blas_thread():
+            return paper_features(self.correlations)
 
     @cached_property
     def methods(self) -> pd.DataFrame:
         """Columns: method, skills. The recommended answer, the rules, and the model's learners."""
-        rules = apply_rules(self.correlations, self.parallel_thresholds)
+        with one_blas_thread():
+            rules = apply_rules(self.correlations, self.parallel_thresholds)
         answers = {RECOMMENDED: self.skills} | rules
         for learner in self.model.paper_learners:
             features, counts = list(self.features.values()), list(rules.values())
@@ -133,7 +139,8 @@ class SkillCount:
         most = max(1, min(len(self.responses.items) // 2, len(self.responses.students) - 1, 50))
         if not 1 <= skills <= max(most, self.skills):
             raise InputError(f"These items can be grouped into 1 to {most} skills, not {skills}.")
-        loadings = rotated_loadings(self.responses.values, skills)
+        with one_blas_thread():
+            loadings = rotated_loadings(self.responses.values, skills)
         columns = {f"loading_{skill}": row for skill, row in enumerate(loadings.pattern.T, 1)}
         table = to_frame({"item": self.responses.items, "skill": loadings.skill_of_item} | columns)
         return ItemGroups(table, loadings.pattern, loadings.skill_correlations)
