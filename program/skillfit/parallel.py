@@ -1,6 +1,7 @@
 """Running independent tasks here or on a Dask cluster, with the same results either way."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
@@ -42,13 +43,14 @@ class Workers:
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
+def _thread_pools(with_scipy: bool) -> ThreadpoolController:
+    """Finding the libraries is slow, so it is done again only when SciPy has loaded its own."""
     return ThreadpoolController()
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:
     """Threaded BLAS splits its sums by core count, which would change the last digits."""
-    return _thread_pools().limit(limits=1, user_api="blas")
+    return _thread_pools("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
 
 
 @contextmanager
@@ -70,7 +72,7 @@ def map_parts(function: Callable[[Part], Result], parts: Sequence[Part]) -> Iter
 
 
 def start_no_blas_threads() -> None:
-    """For a front end that will only fit AFM: starting them is half of NumPy's import time."""
+    """For front ends. No job uses them, and starting them is half of NumPy's import time."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 

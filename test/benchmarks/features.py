@@ -79,6 +79,9 @@ def shapes(results, setting):
         of_export(results, setting, data, inputs.export(setting.work, data))
     of_transactions(results, setting, "small", inputs.export(setting.work, "small", True))
     of_matrix(results, setting, "200 x 30", inputs.matrix(setting.work, "200 x 30"))
+    library(
+        results, "2,000 x 2,000", "count, all rules", inputs.matrix(setting.work, "2,000 x 2,000")
+    )
     if setting.real:
         for data, file in inputs.REAL.items():
             of_export(results, setting, data, setting.real / file)

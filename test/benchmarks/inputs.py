@@ -22,7 +22,12 @@ EXPORTS = {
     "20M": Simulation(20_000_000, 6000, 900, kcs_per_student=200, kcs_per_step=2, seed=15),
 }
 REAL = {"ds76": "ds76_step.txt", "ds1": "ds1_step_9999.txt", "KDD": "kdd_ct_truncated.csv"}
-MATRICES = {"200 x 30": (200, 30), "2,000 x 400": (2000, 400), "20,000 x 400": (20_000, 400)}
+MATRICES = {
+    "200 x 30": (200, 30),
+    "2,000 x 400": (2000, 400),
+    "20,000 x 400": (20_000, 400),
+    "2,000 x 2,000": (2000, 2000),
+}
 
 
 def _path(work, name, suffix):

@@ -16,8 +16,6 @@ from skillfit.errors import SkillfitError
 from skillfit.progress import listening
 from skillfit.version import VERSION
 
-_ON_EXPORTS = (afm.afm, afm.compare, afm.predict, afm.rollup, afm.simulate)
-
 
 class _Refusal(click.ClickException):
     exit_code = 2
@@ -36,17 +34,19 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[*_ON_EXPORTS, count.count, count.train, count.evaluate, component.component],
+    commands=[
+        *(afm.afm, afm.compare, afm.predict, afm.rollup, afm.simulate),
+        *(count.count, count.train, count.evaluate),
+        component.component,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(VERSION, prog_name="skillfit")
-@click.pass_context
-def commands(context: click.Context) -> None:
+def commands() -> None:
     """Fit AFM and AFM+S to DataShop exports, and count latent skills."""
-    if context.invoked_subcommand in [command.name for command in _ON_EXPORTS]:
-        from skillfit.parallel import start_no_blas_threads
+    from skillfit.parallel import start_no_blas_threads
 
-        start_no_blas_threads()
+    start_no_blas_threads()
 
 
 def main() -> None:

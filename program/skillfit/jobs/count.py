@@ -4,7 +4,7 @@ from pathlib import Path
 
 from skillfit.data.responses import read_responses
 from skillfit.jobs.count_options import CountOptions
-from skillfit.jobs.outcome import Outcome
+from skillfit.jobs.outcome import Outcome, with_pointer
 from skillfit.progress import announce
 from skillfit.report.count_results import count_summary, write_count_results
 from skillfit.report.folder import output_folder
@@ -17,8 +17,7 @@ _STAGE = "Counting skills"
 def run(file: Path, out: Path, options: CountOptions) -> Outcome:
     with output_folder(out, [file], "count") as folder:
         result = fill_folder(file, folder, options)
-    summary = f"{count_summary(result)}\n\nThe results are in {out}; start with report.html."
-    return Outcome(summary, tuple(result.warnings))
+    return Outcome(with_pointer(count_summary(result), out), tuple(result.warnings))
 
 
 def fill_folder(file: Path, folder: Path, options: CountOptions) -> SkillCount:

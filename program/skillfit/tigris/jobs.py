@@ -15,10 +15,8 @@ _LOST = re.compile("[?\ufffd]+")
 
 
 def run_afm(file: Path, out: Path, given: Given) -> Sequence[str]:
-    from skillfit.parallel import Workers, start_no_blas_threads
-
-    start_no_blas_threads()
     from skillfit.jobs.afm import fill_folder
+    from skillfit.parallel import Workers
     from skillfit.report.findings import warnings_of
     from skillfit.report.tigris_xml import write_model_values, write_parameters
 

@@ -69,6 +69,10 @@ def _run(flags: dict[str, str], files: list[Path], out: Path, log: WorkflowLog) 
     # The wrapper percent-encodes the options, so that they survive any locale.
     given = {name: unquote(flags[name]) for name in OFFERED[job] if flags.get(name)}
     announce("Reading the input")
+    # Imported here, where a missing package is explained.
+    from skillfit.parallel import start_no_blas_threads
+
+    start_no_blas_threads()
     for warning in JOBS[job](files[0], out, given):
         log.warn(in_tigris_words(warning))
 
