@@ -1,8 +1,8 @@
-"""Time one AFM fit by glum or scikit-learn: general_solver.py FILE LIBRARY SOLVER TOLERANCE
+"""Time one AFM fit by a general solver: general_solver.py FILE LIBRARY SOLVER SCALE TOLERANCE
 
-The sparse matrix is built before the clock starts, and the slopes have no limits. glum penalises
-the students alone, as AFM does. scikit-learn can only penalise every weight, so its objective is
-that of its own, easier problem.
+The sparse matrix is built before the clock starts, and the slopes have no limits. glum can penalise
+the students alone, as AFM does. scikit-learn penalises every weight, so the KC columns are
+multiplied by SCALE, which divides their penalty by its square. The objective is always AFM's.
 """
 
 import json
@@ -16,26 +16,24 @@ import skillfit
 from skillfit.study.sample import draw_sample
 
 
-def matrix_of(design):
+def matrix_of(design, scale):
     steps = np.arange(len(design))
     rows = np.r_[steps, np.tile(design.to_entries(steps), 2)]
     kc = design.students + design.kc.astype(np.int32)
     columns = np.r_[design.student, kc, kc + design.kcs]
-    values = np.r_[np.ones(len(design) + len(kc)), design.practice]
+    values = np.r_[np.ones(len(design)), np.full(len(kc), scale), scale * design.practice]
     return sparse.csr_matrix((values, (rows.astype(np.int32), columns)))
 
 
-def main(path, library, solver, tolerance):
+def main(path, library, solver, scale, tolerance):
     sample = draw_sample(skillfit.read_steps(path), "Default")
-    x, y = matrix_of(sample.design), sample.correct.astype(float)
-    ridge, shared = (
-        np.ones(x.shape[1]),
-        {"fit_intercept": False, "solver": solver, "max_iter": 9999},
-    )
+    x, y = matrix_of(sample.design, float(scale)), sample.correct.astype(float)
+    ridge = 1.0 * (np.arange(x.shape[1]) < sample.design.students)
+    shared = {"fit_intercept": False, "solver": solver, "max_iter": 9999}
     if library == "glum":
         from glum import GeneralizedLinearRegressor
 
-        ridge[sample.design.students :], x = 0, x.tocsc()
+        x = x.tocsc()
         model = GeneralizedLinearRegressor(
             family="binomial", alpha=1 / len(y), P2=ridge, gradient_tol=float(tolerance), **shared
         )

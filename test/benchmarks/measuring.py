@@ -62,9 +62,9 @@ class Results:
             csv.writer(file).writerow(row)
 
     def measure(self, data, feature, by, once):
-        """The median of up to `runs` runs. Work of over ten seconds runs once."""
+        """The median of up to `runs` runs. Work of over two seconds runs once."""
         found = [once()]
-        while len(found) < self.runs and found[0].seconds < 10:
+        while len(found) < self.runs and found[0].seconds < 2:
             found.append(once())
         middle = statistics.median_high(timing.seconds for timing in found)
         timing = next(timing for timing in found if timing.seconds == middle)

@@ -11,9 +11,12 @@ import inputs
 from features import command, library
 from measuring import HERE, SKILLFIT, conclude, time_process, time_script
 
-SOLVERS = (("glum", "lbfgs"), ("sklearn", "newton-cg"), ("sklearn", "lbfgs"))
-# The first is the default of both libraries.
-TOLERANCES = (1e-4, 1e-5, 1e-6, 1e-7, 1e-8)
+# A library, its solver, the scale of the KC columns, and tolerances from its default downwards.
+SOLVERS = (
+    ("glum", "lbfgs", 1, (1e-4, 1e-5, 1e-6, 1e-7)),
+    *(("sklearn", "newton-cg", scale, (1e-4, 1e-6, 1e-7)) for scale in (1, 5, 10)),
+    ("sklearn", "lbfgs", 10, (1e-4, 1e-6)),
+)
 CONVERGED = 0.01
 
 
@@ -28,25 +31,21 @@ def solvers(results, setting):
     for data in ("1M", "1M all KCs", "1M multi-KC"):
         path = inputs.export(setting.work, data)
         ours = library(results, data, "fit AFM", path).seconds
-        default, converged = zip(*(_solver(results, data, path, *s) for s in SOLVERS), strict=True)
-        conclude("fastest peer, converged, over skillfit", min(converged) / ours)
-        conclude("fastest peer, default tolerance, over skillfit", min(default) / ours)
-        whole = command(results, setting, data, "whole job, no plots", "afm", path, "--no-plots")
+        theirs = [timing for solver in SOLVERS for timing in _solver(results, data, path, *solver)]
+        best = min(timing.objective for timing in theirs)
+        fastest = min(timing.seconds for timing in theirs if timing.objective < best + CONVERGED)
+        conclude("fastest peer to reach the optimum, over skillfit", fastest / ours)
         conclude(
-            "whole job over one converged fit by the fastest peer", whole.seconds / min(converged)
+            "fastest peer to stop anywhere, over skillfit", min(t.seconds for t in theirs) / ours
         )
+        whole = command(results, setting, data, "whole job, no plots", "afm", path, "--no-plots")
+        conclude("whole job over one fit by the fastest peer", whole.seconds / fastest)
 
 
-def _solver(results, data, path, *solver):
-    """Its seconds at its default tolerance, and at the loosest that ends near its optimum."""
-    found = []
-    for tolerance in TOLERANCES:
-        once = partial(time_script, "general_solver.py", path, *solver, tolerance)
-        found.append(results.measure(data, "fit AFM", f"{' '.join(solver)} {tolerance:g}", once))
-        if len(found) > 1 and 0 < found[-2].objective - found[-1].objective < CONVERGED:
-            break
-    near = [timing for timing in found if timing.objective < found[-1].objective + CONVERGED]
-    return found[0].seconds, near[0].seconds
+def _solver(results, data, path, name, solver, scale, tolerances):
+    for tolerance in tolerances:
+        once = partial(time_script, "general_solver.py", path, name, solver, scale, tolerance)
+        yield results.measure(data, "fit AFM", f"{name} {solver} x{scale} {tolerance:g}", once)
 
 
 def pyafm(results, setting):

@@ -37,7 +37,7 @@ def main():
     add("--rscript", default="Rscript")
     add("--matrix", type=folder, help="the response matrix to time R on")
     add("--work", type=folder, help="keep the simulated inputs here; all suites need 10 GB")
-    add("--runs", type=int, default=3)
+    add("--runs", type=int, default=5)
     add("--csv", type=Path, default=Path("benchmark.csv"))
     setting = parser.parse_args()
     results = Results(setting.csv, setting.runs)

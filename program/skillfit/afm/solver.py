@@ -25,7 +25,7 @@ _LEAST_DAMPING, _MOST_DAMPING = 1e-2, 1e9
 # Bounds on the fall that a step achieves, as a share of the fall that it expects.
 _POOR_GAIN, _TAIL_GAIN = 0.1, 1.15
 # Points this close, in every weight and in the objective, lie in one valley.
-_SAME_WEIGHTS, _SAME_VALUE = 0.2, 0.01
+_SAME_WEIGHTS, _SAME_VALUE = 0.5, 0.01
 # AFM+S starts from AFM's solution with (tau_0, slopes times this): slips that are rare, that are
 # most errors, and that follow fast learning. Each kind is the best optimum on some real data.
 _SLIP_STARTS = ((3.0, 1), (0.5, 1), (2.0, 4))
@@ -42,7 +42,8 @@ class Solution:
 
 
 def fit_afm(data: Blocks) -> Solution:
-    start = Parameters(np.zeros(data.students), _starting_weights(data))
+    theta = _starting_students(data)
+    start = Parameters(theta, _starting_weights(data, theta))
     return minimise(Problem(data, start.limits()), start)
 
 
@@ -74,11 +75,27 @@ def count_outcomes(data: Blocks) -> Floats:
     return counts
 
 
-def _starting_weights(data: Blocks) -> Floats:
+def _starting_students(data: Blocks) -> Floats:
+    """Each student's log odds against everyone's, after five more steps at everyone's rate."""
+    steps, correct = np.zeros((2, data.students))
+    for block in data.blocks:
+        both = np.bincount(
+            2 * block.student + block.correct, minlength=2 * len(steps[block.students])
+        )
+        steps[block.students], correct[block.students] = both[::2] + both[1::2], both[1::2]
+    rate = (correct.sum() + 0.5) / (steps.sum() + 1)
+    theta = np.log((correct + 5 * rate) / (steps - correct + 5 * (1 - rate)))
+    return theta - theta.mean()
+
+
+def _starting_weights(data: Blocks, theta: Floats) -> Floats:
     steps, correct, later, later_correct = count_outcomes(data)
     kcs_a_step = steps.sum() / sum(len(block.student) for block in data.blocks)
     weights = np.zeros((2, data.kcs))
-    weights[INTERCEPT] = np.log((correct + 0.5) / (steps - correct + 0.5)) / kcs_a_step
+    # Averaging over students shrinks a logit by about sqrt(1 + var(theta) pi / 8).
+    stretch = np.sqrt(1 + theta.var() * np.pi / 8) / kcs_a_step
+    log_odds = np.log((correct + 0.5) / (steps - correct + 0.5))
+    weights[INTERCEPT] = (log_odds * stretch).clip(-INTERCEPT_LIMIT, INTERCEPT_LIMIT)
     # Where all of a weight's steps have one outcome the likelihood is monotone in it, so its
     # limit is the exact optimum. Newton steps would creep there one logit at a time.
     weights[INTERCEPT, (correct == steps) & (steps > 0)] = INTERCEPT_LIMIT

@@ -21,6 +21,8 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        # A page is rendered once, so optimising its template costs more than it saves.
+        optimized=False,
     )
     environment.filters |= {"show": show, "laid_out": _laid_out}
     environment.globals["version"] = VERSION
