@@ -83,7 +83,7 @@ class Block:
         opens[self.pair_starts[1:]] = 1
         return opens.cumsum(out=opens)
 
-    def to_students(self, per_step: Floats) -> Floats:
+    def to_students(self, per_step: np.ndarray) -> Floats:
         return sum_by(self.student, per_step, self.students.stop - self.students.start)
 
 

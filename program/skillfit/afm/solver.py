@@ -77,14 +77,12 @@ def count_outcomes(data: Blocks) -> Floats:
 
 def _starting_students(data: Blocks) -> Floats:
     """Each student's log odds against everyone's, after five more steps at everyone's rate."""
-    steps, correct = np.zeros((2, data.students))
+    correct, wrong = np.zeros((2, data.students))
     for block in data.blocks:
-        both = np.bincount(
-            2 * block.student + block.correct, minlength=2 * len(steps[block.students])
-        )
-        steps[block.students], correct[block.students] = both[::2] + both[1::2], both[1::2]
-    rate = (correct.sum() + 0.5) / (steps.sum() + 1)
-    theta = np.log((correct + 5 * rate) / (steps - correct + 5 * (1 - rate)))
+        correct[block.students] = block.to_students(block.correct)
+        wrong[block.students] = block.to_students(~block.correct)
+    rate = (correct.sum() + 0.5) / (correct.sum() + wrong.sum() + 1)
+    theta = np.log((correct + 5 * rate) / (wrong + 5 * (1 - rate)))
     return theta - theta.mean()
 
 
