@@ -1,29 +1,20 @@
 """skillfit count, train and evaluate, as a user runs them."""
 
 import json
-import os
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 from lxml import html
 from skill_examples import plain_2pl
 
 import skillfit
-from skillfit.cli import commands
+from examples import run
 from skillfit.skills import paper_learners
 from skillfit.skills.model import load_model
 from skillfit.skills.rules import RULES
 
 ODD_NAMES = ["<script>alert(1)</script>", "=1+1", "$x^$", "größe"]
-
-
-def run(*arguments, status=0):
-    result = CliRunner().invoke(commands, [str(each) for each in arguments], catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output
 
 
 @pytest.fixture
@@ -122,10 +113,8 @@ def test_the_grouping_comes_back_as_a_kc_model(tmp_path):
     assert set(fit.kcs["kc"]) == {"skill 1", "skill 2", "ungrouped"}
 
 
-def test_a_real_export_gives_a_kc_model_for_every_step(tmp_path):
-    if not (folder := os.environ.get("SKILLFIT_REAL_DATA")):
-        pytest.skip("SKILLFIT_REAL_DATA is not set")
-    run("count", Path(folder) / "ds76_step.txt", "--out", tmp_path, "--no-plots")
+def test_a_real_export_gives_a_kc_model_for_every_step(tmp_path, real_data):
+    run("count", real_data / "ds76_step.txt", "--out", tmp_path, "--no-plots")
     assert skillfit.read_steps(tmp_path / "student_step.txt").usable("Skillfit").all()
 
 
