@@ -10,21 +10,23 @@ import pytest
 from examples import ROOT, SHIPPED
 
 PACKAGE = ROOT / "program" / "skillfit"
-BASICS = {"errors", "progress", "parallel", "settings", "version"}
-BELOW = {
-    "data": set(),
-    "afm": {"data"},
-    "study": {"data", "afm"},
-    "skills": {"data"},
-    "report": {"data", "afm", "study", "skills"},
-    "jobs": {"data", "study", "skills", "report"},
-    "results": {"data", "afm", "study", "report"},
-    "api": {"data", "study", "report", "results"},
-    "tigris": {"data", "study", "skills", "report", "jobs"},
-    "cli": {"data", "skills", "jobs", "tigris"},
-    "__main__": {"cli"},
-    **{name: set() for name in BASICS},
-}
+BASICS = {"arrays", "errors", "progress", "parallel", "settings", "version"}
+# Each layer may import those before it.
+LAYERS = [
+    "read",
+    "data",
+    "afm",
+    "study",
+    "skills",
+    "report",
+    "jobs",
+    "results",
+    "api",
+    "tigris",
+    "cli",
+    "__main__",
+]
+STRANGERS = {("afm", "skills"), ("skills", "afm")}
 HEAVY = {"numpy", "pyarrow", "pandas", "scipy", "statsmodels", "matplotlib", "xgboost", "joblib"}
 
 
@@ -48,12 +50,18 @@ def imports_by_module():
 
 
 def test_each_layer_imports_only_those_below_it():
+    def allowed(layer, other):
+        if other in {layer, *BASICS}:
+            return True
+        below = LAYERS[: LAYERS.index(layer)] if layer in LAYERS else []
+        return other in below and (layer, other) not in STRANGERS
+
     # The options of reading are plain values, which the other settings check themselves against.
     upward = [
         (module, other)
         for module, imported in imports_by_module().items()
-        for other in imported - {"data.options"}
-        if other.split(".")[0] not in {(layer := module.split(".")[0]), *BELOW[layer], *BASICS}
+        for other in imported - {"read.options"}
+        if not allowed(module.split(".")[0], other.split(".")[0])
     ]
     assert upward == []
 

@@ -4,11 +4,11 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from skillfit.data.sources import Source
 from skillfit.data.steps import Steps, as_steps
 from skillfit.errors import InputError
 from skillfit.parallel import Workers
-from skillfit.report.model_file import load_model
+from skillfit.read.sources import Source
+from skillfit.report.afm.model_file import load_model
 from skillfit.results import Comparison, CrossValidation, Fit
 from skillfit.settings import CompareOptions, Validation, choose_models
 from skillfit.study.analysis import validate

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skillfit.afm.parameters import SLOPE, predict
-from skillfit.data.arrays import Floats
+from skillfit.arrays import Floats
 from skillfit.data.columns import Columns, from_rows, length_of, to_frame
-from skillfit.data.sources import Source
 from skillfit.data.steps import Steps, as_steps
 from skillfit.errors import InputError
 from skillfit.parallel import Workers
-from skillfit.report.findings import describe_skipped
+from skillfit.read.sources import Source
+from skillfit.report.afm.findings import describe_skipped
+from skillfit.report.afm.model_file import save_model
 from skillfit.report.folder import output_file
-from skillfit.report.model_file import save_model
 from skillfit.report.tables import format_table, plain_table
 from skillfit.settings import AFM, Thresholds
 from skillfit.study import comparison
@@ -202,7 +202,7 @@ class Comparison(_Shown):
         return to_frame(self._comparison.tables["ranking"])
 
     def _parts(self) -> tuple[str, list[str], list[Columns]]:
-        from skillfit.report.compare_results import findings_of, warnings_of
+        from skillfit.report.compare.results import findings_of, warnings_of
 
         lines = [
             line

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from skillfit.data.options import check_choices
 from skillfit.errors import InputError
+from skillfit.read.options import check_choices
 
 AFM, AFM_S = "AFM", "AFM+S"
 MODEL_CHOICES = {"afm": (AFM,), "afm+s": (AFM_S,), "both": (AFM, AFM_S)}

@@ -11,7 +11,7 @@ import pandas  # noqa: F401  (whoever uses the library has it loaded)
 
 import skillfit
 from skillfit.parallel import Workers
-from skillfit.report import afm_results
+from skillfit.report.afm import results as afm_results
 from skillfit.settings import AfmOptions, Presentation, Validation
 from skillfit.study.analysis import analyse
 

@@ -6,8 +6,8 @@ import pytest
 
 import skillfit
 from examples import KC, OPPORTUNITY, OUTCOME, STUDENT, contents, log_of, saved, simulated
-from skillfit.data.options import ReadOptions
 from skillfit.data.responses import read_responses
+from skillfit.read.options import ReadOptions
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from resaving import ANY_TABLE, EXPORTS_ONLY, excel_text, parquet, rows_of, work
 
 import skillfit
 from examples import KC, STUDENT, as_text, contents, saved, simulated
-from skillfit.data import text_source
 from skillfit.data.responses import read_responses
+from skillfit.read import text_source
 
 FORMS = ANY_TABLE | EXPORTS_ONLY
 AWKWARD = {"student0": "00", "kc1": 'the 5" Fläche', "kc2": "a, b; c", "problem0": "étape "}

@@ -10,8 +10,8 @@ from learnsphere import ant
 from lxml import etree
 
 from examples import ROOT
-from skillfit.data.options import DATE_ORDERS, ReadOptions
 from skillfit.jobs.count_options import CountOptions
+from skillfit.read.options import DATE_ORDERS, ReadOptions
 from skillfit.settings import (
     CV_TYPES,
     MODEL_CHOICES,

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from skillfit.afm.design import CACHED_STEPS, Design
-from skillfit.data.arrays import (
+from skillfit.arrays import (
     Floats,
     Ints,
     Mask,

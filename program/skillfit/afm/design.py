@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from skillfit.data.arrays import Ints, Mask, ranges, renumbering, starts_of
+from skillfit.arrays import Ints, Mask, ranges, renumbering, starts_of
 
 CACHED_STEPS = 65_536
 

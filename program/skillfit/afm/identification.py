@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skillfit.afm.likelihood import Hessian
-from skillfit.data.arrays import Floats, Ints, Mask, count_earlier, stable_order
+from skillfit.arrays import Floats, Ints, Mask, count_earlier, stable_order
 
 # Of an eigenvalue, after scaling to a unit diagonal. Rounding leaves about 1e-14 in a true zero.
 _NO_INFORMATION = 1e-10

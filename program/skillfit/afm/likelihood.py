@@ -10,7 +10,7 @@ import numpy as np
 
 from skillfit.afm.blocks import Block, Blocks, Links
 from skillfit.afm.parameters import INTERCEPT, SLIP, SLOPE, Parameters, odds_against
-from skillfit.data.arrays import Floats, sum_by
+from skillfit.arrays import Floats, sum_by
 from skillfit.parallel import map_parts
 
 # Which of a KC's sums (aa, aa t, aa t t, ab, ab t, bb) is each cell of its own Hessian block.

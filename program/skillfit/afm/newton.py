@@ -15,7 +15,7 @@ from skillfit.afm.blocks import Blocks
 from skillfit.afm.likelihood import Expansion
 from skillfit.afm.parameters import INTERCEPT, SLIP, Parameters
 from skillfit.afm.problem import Problem
-from skillfit.data.arrays import Floats, Mask, sum_by
+from skillfit.arrays import Floats, Mask, sum_by
 
 # How far, in logits, a student or a KC may move on its own gradient in one step.
 _RADIUS = 2.0

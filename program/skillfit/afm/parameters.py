@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skillfit.afm.design import Design
-from skillfit.data.arrays import Floats, Ints
+from skillfit.arrays import Floats, Ints
 
 INTERCEPT, SLOPE, SLIP = 0, 1, 2
 INTERCEPT_LIMIT = 10.0

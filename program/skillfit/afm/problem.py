@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from skillfit.afm.blocks import Blocks
 from skillfit.afm.likelihood import Expansion, Hessian, expand, objective
 from skillfit.afm.parameters import Parameters
-from skillfit.data.arrays import Floats
+from skillfit.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from skillfit.afm.parameters import (
     Parameters,
 )
 from skillfit.afm.problem import Problem
-from skillfit.data.arrays import Floats
+from skillfit.arrays import Floats
 
 # A fit has converged when a Newton step expects the objective to fall by less than this.
 TOLERANCE = 1e-6

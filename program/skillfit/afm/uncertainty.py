@@ -23,7 +23,7 @@ from skillfit.afm.parameters import (
 )
 from skillfit.afm.problem import AveragedProblem
 from skillfit.afm.solver import minimise
-from skillfit.data.arrays import Floats, Mask
+from skillfit.arrays import Floats, Mask
 
 _BIAS_ROUNDS = 2
 MOST_CELLS, MOST_ON_SMALLER_SIDE = 40_000_000, 4_000

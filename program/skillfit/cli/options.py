@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from skillfit.data.options import CODE_MEANINGS, COLUMN_ROLES, DATE_ORDERS, ReadOptions
+from skillfit.read.options import CODE_MEANINGS, COLUMN_ROLES, DATE_ORDERS, ReadOptions
 
 if TYPE_CHECKING:
     from skillfit.jobs.outcome import Outcome

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from skillfit.data.coded import Coded
+from skillfit.read.coded import Coded
 
 if TYPE_CHECKING:
     import pandas as pd

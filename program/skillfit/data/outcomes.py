@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from skillfit.data.arrays import Ints
-from skillfit.data.coded import MISSING, Coded
-from skillfit.data.header import listing
-from skillfit.data.table import Table
+from skillfit.arrays import Ints
 from skillfit.errors import InputError
+from skillfit.read.coded import MISSING, Coded
+from skillfit.read.header import listing
+from skillfit.read.table import Table
 
 CORRECT, INCORRECT, HINT, UNSCORED, STRANGE = 1, 0, 2, -1, -2
 WORDS = {CORRECT: "correct", INCORRECT: "incorrect", HINT: "hint", UNSCORED: "unknown"}

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skillfit.data import header as names
-from skillfit.data.arrays import Ints, changes, first_of_groups, stable_order
-from skillfit.data.header import Header, listing
-from skillfit.data.options import ReadOptions
+from skillfit.arrays import Ints, changes, first_of_groups, stable_order
 from skillfit.data.outcomes import UNSCORED
-from skillfit.data.sources import open_table
 from skillfit.data.steps import Steps, load_steps
-from skillfit.data.table import Table
 from skillfit.data.wide import Matrix, check_matrix_size, read_array, read_wide
 from skillfit.errors import InputError
+from skillfit.read import header as names
+from skillfit.read.header import Header, listing
+from skillfit.read.options import ReadOptions
+from skillfit.read.sources import open_table
+from skillfit.read.table import Table
 
 # The usual names of a long table's columns.
 _LONG_NAMES = {

@@ -4,23 +4,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skillfit.data import header as names
-from skillfit.data.arrays import (
+from skillfit.arrays import (
     Floats,
     Ints,
     compact,
     group_numbers,
     runs,
 )
-from skillfit.data.arrow import from_numpy, from_strings, numbers_as_text, scalar, to_text
-from skillfit.data.coded import Coded
-from skillfit.data.header import qualified
-from skillfit.data.options import ReadOptions
 from skillfit.data.outcomes import CORRECT, HINT, INCORRECT, WORDS
-from skillfit.data.table import MemoryTable, Table
 from skillfit.data.tags import JOIN, Tags, read_tags
-from skillfit.data.times import as_timestamps
 from skillfit.data.transactions import Transactions
+from skillfit.read import header as names
+from skillfit.read.arrow import from_numpy, from_strings, numbers_as_text, scalar, to_text
+from skillfit.read.coded import Coded
+from skillfit.read.header import qualified
+from skillfit.read.options import ReadOptions
+from skillfit.read.table import MemoryTable, Table
+from skillfit.read.times import as_timestamps
 
 # A longer duration is no measurement, and sums of such could overflow.
 _LONGEST_SECONDS = 1e12

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from skillfit.data.arrays import Floats, Ints
-from skillfit.data.header import Header
-from skillfit.data.options import ReadOptions
-from skillfit.data.table import Table
-from skillfit.data.times import read_times
+from skillfit.arrays import Floats, Ints
+from skillfit.read.header import Header
+from skillfit.read.options import ReadOptions
+from skillfit.read.table import Table
+from skillfit.read.times import read_times
 
 # DataShop dates a step by its first correct transaction, or else by its last.
 _STEP_TIMES = (

@@ -6,16 +6,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skillfit.data import header as names
-from skillfit.data.arrays import Ints, compact, count_earlier, ranges, runs
-from skillfit.data.arrow import from_numpy, from_strings, numbers_as_text, scalar, to_text
-from skillfit.data.coded import Coded
+from skillfit.arrays import Ints, compact, count_earlier, ranges, runs
 from skillfit.data.columns import Columns
-from skillfit.data.header import qualified
 from skillfit.data.rollup import kc_columns
-from skillfit.data.table import Table, batch_rows
 from skillfit.data.tags import Tags
-from skillfit.data.times import as_timestamps
+from skillfit.read import header as names
+from skillfit.read.arrow import from_numpy, from_strings, numbers_as_text, scalar, to_text
+from skillfit.read.coded import Coded
+from skillfit.read.header import qualified
+from skillfit.read.table import Table, batch_rows
+from skillfit.read.times import as_timestamps
 from skillfit.settings import Simulation
 
 TRUE_MODEL = "Default"

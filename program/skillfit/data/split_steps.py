@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from skillfit.data import header as names
-from skillfit.data.arrays import Ints, Mask, count_earlier, first_of_groups, group_numbers
-from skillfit.data.coded import Coded
-from skillfit.data.header import Header, listing
-from skillfit.data.table import Table
+from skillfit.arrays import Ints, Mask, count_earlier, first_of_groups, group_numbers
 from skillfit.data.tags import JOIN
+from skillfit.read import header as names
+from skillfit.read.coded import Coded
+from skillfit.read.header import Header, listing
+from skillfit.read.table import Table
 
 # In a file with a row for each KC, rows that share a step agree on everything but the KC. Where
 # fewer than this share do, the columns simply do not tell the steps apart.

@@ -6,19 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from skillfit.data import header as names
-from skillfit.data.arrays import Ints, Mask, first_of_groups, group_numbers
-from skillfit.data.coded import Coded
-from skillfit.data.header import Header, choose_kc_model
-from skillfit.data.options import ReadOptions
+from skillfit.arrays import Ints, Mask, first_of_groups, group_numbers
 from skillfit.data.outcomes import UNSCORED, read_outcomes, scores
 from skillfit.data.rollup import roll_up
 from skillfit.data.row_order import rank_rows
-from skillfit.data.sources import Source, open_table
 from skillfit.data.split_steps import check_samples, find_split_steps
-from skillfit.data.table import Table
 from skillfit.data.tags import Tags, read_tags
 from skillfit.errors import InputError, MissingColumnError
+from skillfit.read import header as names
+from skillfit.read.coded import Coded
+from skillfit.read.header import Header, choose_kc_model
+from skillfit.read.options import ReadOptions
+from skillfit.read.sources import Source, open_table
+from skillfit.read.table import Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from skillfit.data.arrays import (
+from skillfit.arrays import (
     Ints,
     Mask,
     changes,
@@ -15,10 +15,10 @@ from skillfit.data.arrays import (
     stable_order,
     starts_of,
 )
-from skillfit.data.coded import MISSING, Coded
-from skillfit.data.limits import KCS_A_STEP, OPPORTUNITY
-from skillfit.data.table import Table
 from skillfit.errors import InputError
+from skillfit.read.coded import MISSING, Coded
+from skillfit.read.limits import KCS_A_STEP, OPPORTUNITY
+from skillfit.read.table import Table
 
 JOIN = "~~"
 

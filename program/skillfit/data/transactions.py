@@ -4,8 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from skillfit.data import header as names
-from skillfit.data.arrays import (
+from skillfit.arrays import (
     Floats,
     Ints,
     changes,
@@ -14,13 +13,14 @@ from skillfit.data.arrays import (
     runs,
     stable_order,
 )
-from skillfit.data.coded import BLANKS, MISSING, Coded
-from skillfit.data.header import Header
-from skillfit.data.options import ReadOptions
 from skillfit.data.outcomes import read_outcomes
-from skillfit.data.table import Table
-from skillfit.data.times import read_times
 from skillfit.errors import InputError
+from skillfit.read import header as names
+from skillfit.read.coded import BLANKS, MISSING, Coded
+from skillfit.read.header import Header
+from skillfit.read.options import ReadOptions
+from skillfit.read.table import Table
+from skillfit.read.times import read_times
 
 _PROBLEM_START = "Problem Start Time"
 _OPTIONAL = (

@@ -6,11 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from skillfit.data.arrays import Ints
-from skillfit.data.coded import Coded
-from skillfit.data.header import Header, listing, loosely
-from skillfit.data.limits import MATRIX_CELLS, MATRIX_ITEMS, MATRIX_STUDENTS, check_limit
-from skillfit.data.options import ReadOptions
+from skillfit.arrays import Ints
 from skillfit.data.outcomes import (
     CODE_OPTIONS,
     STRANGE,
@@ -19,9 +15,13 @@ from skillfit.data.outcomes import (
     name_words,
     scores,
 )
-from skillfit.data.table import Table
-from skillfit.data.text_table import TextTable
 from skillfit.errors import InputError
+from skillfit.read.coded import Coded
+from skillfit.read.header import Header, listing, loosely
+from skillfit.read.limits import MATRIX_CELLS, MATRIX_ITEMS, MATRIX_STUDENTS, check_limit
+from skillfit.read.options import ReadOptions
+from skillfit.read.table import Table
+from skillfit.read.text_table import TextTable
 
 _ID_NAMES = {
     "id",

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from skillfit.data.options import ReadOptions
 from skillfit.data.steps import load_steps
 from skillfit.jobs.outcome import Outcome, with_pointer
 from skillfit.parallel import Workers
-from skillfit.report import afm_results
-from skillfit.report.findings import warnings_of
+from skillfit.read.options import ReadOptions
+from skillfit.report.afm import results as afm_results
+from skillfit.report.afm.findings import warnings_of
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
 from skillfit.settings import AfmOptions, Presentation

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from skillfit.data.options import ReadOptions
 from skillfit.data.steps import load_steps
 from skillfit.jobs.outcome import Outcome, with_pointer
 from skillfit.parallel import Workers
-from skillfit.report import compare_results
+from skillfit.read.options import ReadOptions
+from skillfit.report.compare import results as compare_results
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
 from skillfit.settings import CompareOptions, Presentation

@@ -6,7 +6,7 @@ from skillfit.data.responses import read_responses
 from skillfit.jobs.count_options import CountOptions
 from skillfit.jobs.outcome import Outcome, with_pointer
 from skillfit.progress import announce
-from skillfit.report.count_results import count_summary, write_count_results
+from skillfit.report.count.results import count_summary, write_count_results
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
 from skillfit.skills.count import SkillCount, chosen_model

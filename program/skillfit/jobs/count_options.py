@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from skillfit.data.options import ReadOptions
+from skillfit.read.options import ReadOptions
 from skillfit.skills.presets import TESTS
 
 

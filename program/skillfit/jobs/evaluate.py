@@ -6,7 +6,7 @@ from skillfit.jobs.count_options import EvaluateOptions
 from skillfit.jobs.outcome import Outcome
 from skillfit.jobs.train import SAVED_SETS
 from skillfit.parallel import Workers
-from skillfit.report.count_accuracy import accuracy_summary, write_accuracy
+from skillfit.report.count.accuracy import accuracy_summary, write_accuracy
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
 from skillfit.skills.count import chosen_model

@@ -3,12 +3,12 @@
 import hashlib
 from pathlib import Path
 
-from skillfit.data.options import ReadOptions
 from skillfit.data.steps import load_steps
 from skillfit.jobs.outcome import Outcome
+from skillfit.read.options import ReadOptions
+from skillfit.report.afm.model_file import load_model
+from skillfit.report.afm.predict_results import write_predictions
 from skillfit.report.folder import output_folder
-from skillfit.report.model_file import load_model
-from skillfit.report.predict_results import write_predictions
 from skillfit.report.record import describe_run, write_record
 from skillfit.study.model import apply_model
 

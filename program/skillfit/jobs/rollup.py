@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from skillfit.data.options import ReadOptions
 from skillfit.data.rollup import roll_up
-from skillfit.data.sources import open_table
 from skillfit.jobs.outcome import Outcome
+from skillfit.read.options import ReadOptions
+from skillfit.read.sources import open_table
 from skillfit.report.folder import output_file
 from skillfit.report.student_step import write_student_step
 

@@ -8,7 +8,7 @@ from skillfit.data.responses import Responses, read_responses
 from skillfit.jobs.count_options import TrainOptions
 from skillfit.jobs.outcome import Outcome
 from skillfit.parallel import Workers
-from skillfit.report.count_accuracy import accuracy_summary, write_accuracy
+from skillfit.report.count.accuracy import accuracy_summary, write_accuracy
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
 from skillfit.skills.design import read_design

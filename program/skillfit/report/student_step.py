@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from skillfit.data.arrow import from_strings, numbers_as_text
-from skillfit.data.coded import Coded
-from skillfit.data.table import Table
+from skillfit.read.arrow import from_strings, numbers_as_text
+from skillfit.read.coded import Coded
+from skillfit.read.table import Table
 from skillfit.report.tables import as_lines, quote_cells
 
 Added = Mapping[str, Coded | np.ndarray]

@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skillfit.data.arrow import from_strings, numbers_as_text, scalar
-from skillfit.data.coded import Coded
 from skillfit.data.columns import Columns, values_of
-from skillfit.data.table import batch_rows
+from skillfit.read.arrow import from_strings, numbers_as_text, scalar
+from skillfit.read.coded import Coded
+from skillfit.read.table import batch_rows
 
 TABLE_FORMATS = {"markdown": (".md", "github"), "latex": (".tex", "latex_booktabs")}
 # What a spreadsheet would run as a formula. A plain number is none, whatever its sign. Text that

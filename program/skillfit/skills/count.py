@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from skillfit.data.columns import to_frame
-from skillfit.data.options import ReadOptions
 from skillfit.data.responses import Responses, read_responses
 from skillfit.errors import InputError
 from skillfit.parallel import one_blas_thread
+from skillfit.read.options import ReadOptions
 from skillfit.skills.cautions import other_cautions, outside_training
 from skillfit.skills.correlations import Correlations, correlate
 from skillfit.skills.evidence import CANDIDATES, Evidence, gather_evidence

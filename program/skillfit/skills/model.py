@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from skillfit.data.limits import MODEL_FILE_BYTES, check_limit
 from skillfit.errors import InputError
+from skillfit.read.limits import MODEL_FILE_BYTES, check_limit
 from skillfit.skills import evidence
 from skillfit.skills.paper_learners import PaperLearner
 from skillfit.skills.recommender import Recommender

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from skillfit.afm.parameters import SLOPE
-from skillfit.data.arrays import Floats
+from skillfit.arrays import Floats
 from skillfit.data.columns import Columns, from_rows, labelled, stack
 from skillfit.data.steps import Steps
 from skillfit.parallel import Workers

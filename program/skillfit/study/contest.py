@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from skillfit.data.arrays import Mask
+from skillfit.arrays import Mask
 from skillfit.data.columns import Columns, from_rows
 from skillfit.data.steps import Steps
 from skillfit.parallel import Workers

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from skillfit.data.arrays import Mask
+from skillfit.arrays import Mask
 from skillfit.data.columns import Columns, from_rows
 from skillfit.data.steps import Steps
 from skillfit.errors import InputError

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillfit.data.arrays import Floats, Ints, changes, stable_order
-from skillfit.data.coded import Coded
+from skillfit.arrays import Floats, Ints, changes, stable_order
 from skillfit.data.columns import Columns, stack
+from skillfit.read.coded import Coded
 from skillfit.settings import MODEL_STEMS
 from skillfit.study.estimates import Z_95
 from skillfit.study.sample import Sample

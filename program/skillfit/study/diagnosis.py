@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skillfit.afm.solver import Solution
-from skillfit.data.arrays import Floats
+from skillfit.arrays import Floats
 from skillfit.data.columns import Columns, from_rows, to_rows
 from skillfit.settings import AFM, AFM_S, Thresholds
 from skillfit.study.curves import Curves

@@ -24,7 +24,7 @@ from skillfit.afm.uncertainty import (
     estimate_uncertainty,
     remove_bias,
 )
-from skillfit.data.arrays import Floats, Mask
+from skillfit.arrays import Floats, Mask
 from skillfit.data.columns import Columns
 from skillfit.parallel import Workers, sharing_cores
 from skillfit.study.model import Model

@@ -7,7 +7,7 @@ from skillfit.afm.blocks import cut_blocks
 from skillfit.afm.design import Design
 from skillfit.afm.parameters import predict
 from skillfit.afm.solver import Solution, fit_afm, fit_afm_s
-from skillfit.data.arrays import Floats, Ints, Mask, sum_by
+from skillfit.arrays import Floats, Ints, Mask, sum_by
 from skillfit.parallel import Workers, run_tasks
 from skillfit.settings import AFM, AFM_S
 from skillfit.study.folds import Split

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillfit.data.arrays import (
+from skillfit.arrays import (
     Ints,
     compact,
     first_of_groups,

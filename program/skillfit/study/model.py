@@ -11,12 +11,12 @@ from skillfit.afm.design import Design
 from skillfit.afm.likelihood import expand
 from skillfit.afm.parameters import Parameters, predict
 from skillfit.afm.solver import Solution, fit_students
-from skillfit.data.arrays import Floats, Ints, Mask
-from skillfit.data.coded import Coded
+from skillfit.arrays import Floats, Ints, Mask
 from skillfit.data.columns import Columns
-from skillfit.data.header import listing
 from skillfit.data.steps import Steps
 from skillfit.errors import InputError
+from skillfit.read.coded import Coded
+from skillfit.read.header import listing
 from skillfit.study.sample import BASELINE, Sample, tagged_design
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from skillfit.afm.design import Design
-from skillfit.data import header as names
-from skillfit.data.arrays import Mask
+from skillfit.arrays import Mask
 from skillfit.data.steps import Steps
 from skillfit.errors import InputError
+from skillfit.read import header as names
 
 BASELINE = "(no KCs)"
 

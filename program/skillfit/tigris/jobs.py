@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from skillfit.data.options import ReadOptions
 from skillfit.errors import InputError
+from skillfit.read.options import ReadOptions
 from skillfit.report.folder import output_folder
 from skillfit.tigris.options import Given, afm_settings, count_settings
 
@@ -17,8 +17,8 @@ _LOST = re.compile("[?\ufffd]+")
 def run_afm(file: Path, out: Path, given: Given) -> Sequence[str]:
     from skillfit.jobs.afm import fill_folder
     from skillfit.parallel import Workers
-    from skillfit.report.findings import warnings_of
-    from skillfit.report.tigris_xml import write_model_values, write_parameters
+    from skillfit.report.afm.findings import warnings_of
+    from skillfit.report.afm.tigris_xml import write_model_values, write_parameters
 
     settings = afm_settings(given)
     options, shared = settings.options, (settings.presentation, settings.reading, Workers())
@@ -43,8 +43,8 @@ def _restore(damaged: str, file: Path, reading: ReadOptions) -> str:
 
     The usual matching ignores punctuation, and would take "Mod?le" for a model "Modle".
     """
-    from skillfit.data.header import Header, listing
-    from skillfit.data.sources import open_table
+    from skillfit.read.header import Header, listing
+    from skillfit.read.sources import open_table
 
     table = open_table(file, reading)
     models = list(Header(table.name, table.header, reading.columns).kc_models)

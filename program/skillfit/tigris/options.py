@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
-from skillfit.data.options import CODE_MEANINGS, COLUMN_ROLES, ReadOptions
 from skillfit.errors import InputError
 from skillfit.jobs.count_options import CountOptions
+from skillfit.read.options import CODE_MEANINGS, COLUMN_ROLES, ReadOptions
 from skillfit.settings import AfmOptions, CompareOptions, Presentation, Thresholds, Validation
 
 Given = Mapping[str, str]

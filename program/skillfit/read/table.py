@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from skillfit.data.arrays import Mask
-from skillfit.data.arrow import to_text
-from skillfit.data.coded import BLANKS, Coded
-from skillfit.data.limits import COLUMNS, ROWS, check_limit
+from skillfit.arrays import Mask
 from skillfit.errors import InputError
+from skillfit.read.arrow import to_text
+from skillfit.read.coded import BLANKS, Coded
+from skillfit.read.limits import COLUMNS, ROWS, check_limit
 
 _BATCH_CELLS = 2_000_000
 

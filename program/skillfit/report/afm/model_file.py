@@ -10,9 +10,9 @@ import numpy as np
 
 from skillfit.afm.parameters import Parameters
 from skillfit.data.columns import Columns, values_of
-from skillfit.data.limits import MODEL_FILE_BYTES, check_limit
-from skillfit.data.stored import reading
 from skillfit.errors import InputError
+from skillfit.read.limits import MODEL_FILE_BYTES, check_limit
+from skillfit.read.stored import reading
 from skillfit.settings import AFM, AFM_S
 from skillfit.study.estimates import Estimates
 from skillfit.study.model import Model

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from skillfit.data import header as names
-from skillfit.data.coded import Coded
 from skillfit.data.responses import Responses
 from skillfit.data.tags import Tags
+from skillfit.read import header as names
+from skillfit.read.coded import Coded
 from skillfit.report.student_step import write_student_step
 from skillfit.skills.count import ItemGroups
 

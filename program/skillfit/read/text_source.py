@@ -7,10 +7,10 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import IO
 
-from skillfit.data.limits import LINE_CHARACTERS, MIB
-from skillfit.data.stored import StoredFile
 from skillfit.errors import InputError
 from skillfit.progress import announce
+from skillfit.read.limits import LINE_CHARACTERS, MIB
+from skillfit.read.stored import StoredFile
 
 _PIECE = MIB
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "iso-8859-1")

@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skillfit.data.arrays import Floats, Ints, Mask, compact
-from skillfit.data.arrow import from_numpy, from_strings, scalar, to_numpy
+from skillfit.arrays import Floats, Ints, Mask, compact
+from skillfit.read.arrow import from_numpy, from_strings, scalar, to_numpy
 
 # How DataShop, R, pandas, Excel and databases write a missing value.
 BLANKS = frozenset({"", "."})

@@ -9,9 +9,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-from skillfit.data.header import best_matches, listing
-from skillfit.data.limits import PACKING_ALLOWANCE, PACKING_RATIO, UNPACKED_BYTES, check_limit
 from skillfit.errors import InputError
+from skillfit.read.header import best_matches, listing
+from skillfit.read.limits import PACKING_ALLOWANCE, PACKING_RATIO, UNPACKED_BYTES, check_limit
 
 ZIP, GZIP = b"PK\x03\x04", b"\x1f\x8b"
 _DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from skillfit.data.arrays import Mask
+from skillfit.arrays import Mask
 
 
 def to_numpy(array: pa.Array) -> np.ndarray:

@@ -9,8 +9,9 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.csv
 
-from skillfit.data.coded import BLANKS
-from skillfit.data.dialect import (
+from skillfit.errors import InputError
+from skillfit.read.coded import BLANKS
+from skillfit.read.dialect import (
     TITLE_LINES,
     IsHeader,
     QuoteEvidence,
@@ -18,11 +19,10 @@ from skillfit.data.dialect import (
     find_layout,
     unescape,
 )
-from skillfit.data.header import STUDENT, Header
-from skillfit.data.limits import LINE_CHARACTERS, ROWS, check_limit
-from skillfit.data.table import Table, check_size
-from skillfit.data.text_source import Piece, TextSource
-from skillfit.errors import InputError
+from skillfit.read.header import STUDENT, Header
+from skillfit.read.limits import LINE_CHARACTERS, ROWS, check_limit
+from skillfit.read.table import Table, check_size
+from skillfit.read.text_source import Piece, TextSource
 
 _SAMPLE_LINES = 2 * TITLE_LINES + 20
 # An export's last columns. Editors drop their separators from lines where they are blank.

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pyarrow as pa
 
-from skillfit.data.arrow import to_text
-from skillfit.data.header import STUDENT, loosely
-from skillfit.data.options import ReadOptions
-from skillfit.data.stored import ZIP, StoredFile, reading
-from skillfit.data.table import MemoryTable, Table, batch_rows, check_size
-from skillfit.data.text_source import TextSource
-from skillfit.data.text_table import TextTable
 from skillfit.errors import InputError
+from skillfit.read.arrow import to_text
+from skillfit.read.header import STUDENT, loosely
+from skillfit.read.options import ReadOptions
+from skillfit.read.stored import ZIP, StoredFile, reading
+from skillfit.read.table import MemoryTable, Table, batch_rows, check_size
+from skillfit.read.text_source import TextSource
+from skillfit.read.text_table import TextTable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,7 +43,7 @@ def open_table(source: "Source | Table", options: ReadOptions) -> Table:
     if magic == _OLD_EXCEL:
         raise InputError(f"{file.name} is an old or locked Excel file; save it as xlsx or as text.")
     if magic == ZIP:
-        from skillfit.data.workbook import sheet_text
+        from skillfit.read.workbook import sheet_text
 
         return TextTable(sheet_text(file, options.part, is_header), is_header)
     return TextTable(TextSource.of_file(file, options.encoding), is_header)

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from skillfit.data.coded import Coded
 from skillfit.data.columns import labelled, length_of
-from skillfit.data.header import listing
-from skillfit.report.findings import counted, describe_reading
-from skillfit.report.predictions import prediction_table, write_predicted_steps
+from skillfit.read.coded import Coded
+from skillfit.read.header import listing
+from skillfit.report.afm.findings import counted, describe_reading
+from skillfit.report.afm.predictions import prediction_table, write_predicted_steps
 from skillfit.report.tables import write_csv
 from skillfit.study.curves import rate_column
 from skillfit.study.model import Application

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from skillfit.data import header as names
-from skillfit.data.arrays import Floats
-from skillfit.data.coded import Coded
+from skillfit.arrays import Floats
 from skillfit.data.columns import Columns
-from skillfit.data.header import qualified
 from skillfit.data.rollup import kc_columns
 from skillfit.data.steps import Steps
+from skillfit.read import header as names
+from skillfit.read.coded import Coded
+from skillfit.read.header import qualified
 from skillfit.report.student_step import write_student_step
 from skillfit.study.curves import rate_column
 

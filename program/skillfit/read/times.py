@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skillfit.data.arrays import Floats, Ints
-from skillfit.data.arrow import from_numpy, to_text
-from skillfit.data.coded import MISSING, Coded
-from skillfit.data.options import DATE_ORDERS
-from skillfit.data.table import Table
+from skillfit.arrays import Floats, Ints
 from skillfit.errors import InputError
+from skillfit.read.arrow import from_numpy, to_text
+from skillfit.read.coded import MISSING, Coded
+from skillfit.read.options import DATE_ORDERS
+from skillfit.read.table import Table
 
 _DAY = 86_400
 _EPOCH = date(1970, 1, 1).toordinal()

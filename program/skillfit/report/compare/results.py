@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from skillfit.data.columns import Columns, to_rows
-from skillfit.data.header import listing
-from skillfit.report.findings import counted, describe_skipped, describe_unconverged
+from skillfit.read.header import listing
+from skillfit.report.afm.findings import counted, describe_skipped, describe_unconverged
 from skillfit.report.page import write_page
 from skillfit.report.tables import plain_table, write_table
 from skillfit.settings import Presentation
@@ -87,7 +87,7 @@ def draw_figures(
     folder: Path, comparison: Comparison, presentation: Presentation
 ) -> dict[str | None, str | None]:
     """Each file's figure by its name, and the slip rates under None."""
-    from skillfit.report.compare_figures import draw_gaps, draw_slip_rates
+    from skillfit.report.compare.figures import draw_gaps, draw_slip_rates
     from skillfit.report.figures import file_stem
 
     folder, formats = folder / "figures", presentation.plot_formats

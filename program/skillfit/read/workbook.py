@@ -10,11 +10,11 @@ from typing import IO
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from skillfit.data.dialect import TITLE_LINES, IsHeader
-from skillfit.data.limits import MIB, WORKBOOK_BYTES, WORKBOOK_CELLS, check_limit
-from skillfit.data.stored import StoredFile, choose_part, reading
-from skillfit.data.text_source import TextSource
 from skillfit.errors import InputError
+from skillfit.read.dialect import TITLE_LINES, IsHeader
+from skillfit.read.limits import MIB, WORKBOOK_BYTES, WORKBOOK_CELLS, check_limit
+from skillfit.read.stored import StoredFile, choose_part, reading
+from skillfit.read.text_source import TextSource
 
 _SAVE_AS_TEXT = "save the sheet as tab-separated text"
 

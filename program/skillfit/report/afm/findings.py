@@ -4,8 +4,8 @@ import statistics
 from collections.abc import Iterable, Mapping
 
 from skillfit.data.columns import to_rows
-from skillfit.data.header import listing
 from skillfit.data.steps import Steps
+from skillfit.read.header import listing
 from skillfit.settings import AFM, AFM_S
 from skillfit.study.analysis import Analysis
 from skillfit.study.diagnosis import (

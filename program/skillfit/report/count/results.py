@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from skillfit.data.columns import Columns
-from skillfit.data.header import listing
-from skillfit.report.count_kc_model import KC_MODEL_NOTE, is_datashop, write_kc_model
+from skillfit.read.header import listing
+from skillfit.report.count.kc_model import KC_MODEL_NOTE, is_datashop, write_kc_model
 from skillfit.report.page import write_page
 from skillfit.report.tables import write_csv, write_table
 from skillfit.skills.count import RECOMMENDED, ItemGroups, SkillCount
@@ -56,7 +56,7 @@ def write_count_results(
 
     figures = {}
     if plot_formats:
-        from skillfit.report.count_figures import count_figures
+        from skillfit.report.count.figures import count_figures
 
         figures = count_figures(folder / "figures", result, groups, plot_formats)
     probabilities = _probabilities(result)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from skillfit.data.columns import Columns, from_rows, to_rows
-from skillfit.data.header import best_matches, listing
 from skillfit.errors import InputError
 from skillfit.progress import announce
-from skillfit.report.findings import describe_data, findings_of, warnings_of
-from skillfit.report.model_file import save_model
-from skillfit.report.predictions import prediction_table, write_predicted_steps
+from skillfit.read.header import best_matches, listing
+from skillfit.report.afm.findings import describe_data, findings_of, warnings_of
+from skillfit.report.afm.model_file import save_model
+from skillfit.report.afm.predictions import prediction_table, write_predicted_steps
 from skillfit.report.tables import plain_table, write_csv, write_table
 from skillfit.settings import MODEL_STEMS, Presentation
 from skillfit.study.analysis import Analysis
@@ -81,7 +81,7 @@ def summarise(analysis: Analysis) -> str:
 
 
 def draw_figures(folder: Path, analysis: Analysis, presentation: Presentation) -> list[Any]:
-    from skillfit.report.curve_figures import draw_curves
+    from skillfit.report.afm.figures import draw_curves
 
     kcs = curves_to_draw(analysis, presentation.curves)
     return draw_curves(analysis, kcs, folder / "learning_curves", presentation.plot_formats)

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from skillfit.report.count_results import METHOD_NAMES
+from skillfit.report.count.results import METHOD_NAMES
 from skillfit.report.page import write_page
 from skillfit.report.tables import write_csv, write_table
 from skillfit.skills.evaluation import SAME_SETS
@@ -45,7 +45,7 @@ def write_accuracy(
     write_csv(folder / "answers.csv", scores.answers)
     figures = {}
     if plot_formats:
-        from skillfit.report.count_accuracy_figures import accuracy_figures
+        from skillfit.report.count.accuracy_figures import accuracy_figures
 
         figures = accuracy_figures(folder / "figures", by_factor, plot_formats)
     tests = dict(list(accuracy.groupby("test", sort=False)))

@@ -1,0 +1,1 @@
+"""From bytes to a table: archives, delimited text, workbooks, times and limits."""

@@ -1,0 +1,1 @@
+"""The files and the pages of the skill count."""
