@@ -21,7 +21,7 @@ def simulated(steps=600, students=12, kcs=4, **design):
     """A simulated export as a DataFrame of text. Repeated column names stay repeated."""
     export = SimulatedExport(Simulation(steps, students, kcs, **design))
     columns = export.read(range(len(export.header)))
-    cells = np.array([column.to_arrow().to_pylist() for column in columns.values()], object)
+    cells = np.array([column.tolist() for column in columns.values()], object)
     return pd.DataFrame(cells.T, columns=export.header)
 
 
@@ -68,9 +68,9 @@ def dense_design(frame, kc_model="Default"):
 def contents(steps, kc_model=None):
     """All that a fit sees of some steps, as plain values."""
     tags = steps.tags(steps.choose_kc_model(kc_model))
-    entries = zip(tags.step.tolist(), tags.kc.to_arrow().to_pylist(), tags.opportunity, strict=True)
+    entries = zip(tags.step.tolist(), tags.kc.tolist(), tags.opportunity, strict=True)
     return {
-        "students": steps.student.to_arrow().to_pylist(),
+        "students": steps.student.tolist(),
         "correct": steps.correct.tolist(),
         "entries": sorted((step, kc, int(opportunity)) for step, kc, opportunity in entries),
     }

@@ -48,7 +48,7 @@ def test_ids_and_literal_quotes_stay_as_written(clean):
 def test_ids_that_look_like_numbers_stay_text(form, tmp_path):
     frame = simulated(30, 3).replace({"student1": "007", "student2": "07", "student3": "1e3"})
     (tmp_path / "x").write_bytes(ANY_TABLE[form](frame))
-    assert skillfit.read_steps(tmp_path / "x").student.labels == ["007", "07", "1e3"]
+    assert skillfit.read_steps(tmp_path / "x").student.categories.tolist() == ["007", "07", "1e3"]
 
 
 @pytest.mark.parametrize("form", ANY_TABLE)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from skillfit.cli import options as shared
+from skillfit.cli.reading import with_reading
 from skillfit.settings import (
     CV_TYPES,
     MODEL_CHOICES,
@@ -63,7 +64,7 @@ _fitting = shared.combined(
 @_option(Thresholds, "high_error", 'A curve that ends at this or above is "still high".')
 @_option(Thresholds, "mastery", "The chance of a correct answer that means mastery.")
 @shared.with_workers
-@shared.with_reading
+@with_reading
 def afm(file: Path, out: Path, **given: Any) -> None:
     """Fit and cross-validate AFM and AFM+S, and write a report.
 
@@ -91,7 +92,7 @@ def afm(file: Path, out: Path, **given: Any) -> None:
 @_option(CompareOptions, "min_coverage", "Share of the steps that must stay common to all.")
 @click.option("--paper", is_flag=True, help="Run the AFM+S paper's experiment.")
 @shared.with_workers
-@shared.with_reading
+@with_reading
 def compare(files: tuple[Path, ...], out: Path, **given: Any) -> None:
     """Rank KC models, and AFM against AFM+S, on the same steps and folds."""
     options = _gather(CompareOptions, given, validation=_gather(Validation, given))
@@ -106,7 +107,7 @@ def compare(files: tuple[Path, ...], out: Path, **given: Any) -> None:
 @click.argument("file", type=shared.PATH)
 @shared.out_folder
 @click.option("--kc-model", metavar="NAME", help="FILE's name for the KC model, if it differs.")
-@shared.with_reading
+@with_reading
 def predict(model_json: Path, file: Path, out: Path, kc_model: str | None, reading: Any) -> None:
     """Apply a saved model to new steps, and estimate new students."""
     from skillfit.jobs.predict import run
@@ -117,7 +118,7 @@ def predict(model_json: Path, file: Path, out: Path, kc_model: str | None, readi
 @click.command()
 @click.argument("transactions", type=shared.PATH)
 @shared.out_file
-@shared.with_reading
+@with_reading
 def rollup(transactions: Path, out: Path, reading: Any) -> None:
     """Roll a transaction export up into DataShop's student-step file."""
     from skillfit.jobs.rollup import run

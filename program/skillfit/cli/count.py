@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from skillfit.cli import options as shared
+from skillfit.cli.reading import with_reading
 from skillfit.jobs.count_options import CountOptions, EvaluateOptions, TrainOptions
 from skillfit.skills.presets import PRESETS, TESTS
 
@@ -28,7 +29,7 @@ _seed = click.option(
 @shared.no_plots
 @shared.plot_formats
 @shared.table_formats
-@shared.with_reading
+@with_reading
 def count(file: Path, out: Path, **options: Any) -> None:
     """Estimate how many skills a test measures.
 
@@ -57,7 +58,7 @@ def count(file: Path, out: Path, **options: Any) -> None:
 @click.option("--paper-learners", is_flag=True, help="Train the paper's four regressions too.")
 @shared.no_plots
 @shared.with_workers
-@shared.with_reading
+@with_reading
 def train(out: Path, workers: "Workers", **options: Any) -> None:
     """Train a skill-count model for data like yours.
 

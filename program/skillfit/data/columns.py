@@ -4,22 +4,20 @@ Importing pandas takes longer than a whole job on a small export, so the jobs do
 """
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 
-from skillfit.read.coded import Coded
-
-if TYPE_CHECKING:
-    import pandas as pd
+from skillfit.read.cells import (
+    to_text,
+)
 
 Columns: TypeAlias = Mapping[str, Any]
-"""Columns of equal length, each a list, an array or a Coded. NaN stands for no value."""
+"""Columns of equal length, each a list, an array or a Categorical. NaN stands for no value."""
 
 
 def values_of(column: Any) -> list[Any]:
-    if isinstance(column, Coded):
-        return column.to_arrow().to_pylist()
     return column.tolist() if hasattr(column, "tolist") else list(column)
 
 
@@ -57,12 +55,10 @@ def _joined(parts: list[Any]) -> Any:
     return [value for part in parts for value in values_of(part)]
 
 
-def to_frame(columns: Columns) -> "pd.DataFrame":
-    import pandas as pd
-
+def to_frame(columns: Columns) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            name: column.to_arrow().to_pandas() if isinstance(column, Coded) else column
+            name: to_text(column).to_pandas() if isinstance(column, pd.Categorical) else column
             for name, column in columns.items()
         }
     )

@@ -3,10 +3,14 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
 from skillfit.arrays import Ints
 from skillfit.errors import InputError
-from skillfit.read.coded import MISSING, Coded
+from skillfit.read.cells import (
+    MISSING,
+    apply,
+)
 from skillfit.read.header import listing
 from skillfit.read.table import Table
 
@@ -55,18 +59,18 @@ def name_words(words: list[str]) -> str:
     return listing(sorted(words))
 
 
-def read_outcomes(table: Table, column: Coded, codes: Mapping[str, object]) -> Ints:
+def read_outcomes(table: Table, column: pd.Categorical, codes: Mapping[str, object]) -> Ints:
     """CORRECT, INCORRECT, HINT or UNSCORED for each row.
 
     A few strange words are left unscored. Where they are most rows, or stand beside one known
     outcome only, they are the file's own way to say right or wrong, and a fit would mislead.
     """
     meaning = OutcomeWords(codes)
-    outcomes = column.map(meaning, np.int8)
+    outcomes = apply(column, meaning, np.int8)
     strange = outcomes == STRANGE
     one_sided = not ((outcomes == CORRECT).any() and (scores(outcomes) == INCORRECT).any())
     if strange.any() and (one_sided or strange.sum() > (outcomes >= 0).sum()):
-        words = name_words([label for label in column.labels if meaning(label) == STRANGE])
+        words = name_words([label for label in column.categories if meaning(label) == STRANGE])
         table.refuse(
             strange,
             f"{strange.sum():,} of {len(strange):,} rows have an unknown outcome ({words}). Use "

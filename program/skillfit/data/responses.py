@@ -88,7 +88,7 @@ def _first_attempts(steps: Steps) -> Responses:
     steps.header.require(steps.header.outcome_column(), names.FIRST_ATTEMPT, "outcome")
     if item is None:
         raise InputError(f"{table.name} has no item or step column; name it with --item-column.")
-    students, examples = steps.student.labels, first_of_groups(item)
+    students, examples = steps.student.categories.tolist(), first_of_groups(item)
     check_matrix_size(table.name, len(students), len(examples))
     known = np.flatnonzero(steps.has_student)
     student = steps.student.codes
@@ -96,7 +96,7 @@ def _first_attempts(steps: Steps) -> Responses:
     first = order[changes(student[order], item[order])]
     scores = np.full((len(students), len(examples)), UNSCORED, np.int8)
     scores[student[first], item[first]] = steps.correct[first]
-    items = _item_names([part[examples].to_arrow().to_pylist() for part in steps.item_parts])
+    items = _item_names([part[examples].tolist() for part in steps.item_parts])
     notes = steps.notes
     if repeats := len(known) - len(first):
         notes += (f"{repeats:,} later attempts at an item were left out; the first one counts.",)

@@ -1,6 +1,7 @@
 """Rolling transactions up into DataShop's student-step table."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,8 +16,11 @@ from skillfit.data.outcomes import CORRECT, HINT, INCORRECT, WORDS
 from skillfit.data.tags import JOIN, Tags, read_tags
 from skillfit.data.transactions import Transactions
 from skillfit.read import header as names
-from skillfit.read.arrow import from_numpy, from_strings, numbers_as_text, scalar, to_text
-from skillfit.read.coded import Coded
+from skillfit.read.cells import (
+    categorical,
+    relabel,
+    to_text,
+)
 from skillfit.read.header import qualified
 from skillfit.read.options import ReadOptions
 from skillfit.read.table import MemoryTable, Table
@@ -73,9 +77,7 @@ class _Rollup:
         if self.tx.time.certain:
             return as_timestamps(seconds)
         own = self.tx["Time"][rows]
-        return to_text(
-            own.values.take(from_numpy(own.codes, seconds == self.tx.time.seconds[rows]))
-        )
+        return pc.if_else(seconds == self.tx.time.seconds[rows], to_text(own), "")
 
     def table(self) -> pa.Table:
         tx, first = self.tx, self.first
@@ -84,17 +86,15 @@ class _Rollup:
         timed = self._sum(~np.isnan(durations)) > 0
         duration = np.where(timed, self._sum(np.nan_to_num(durations)), np.nan)
         first_attempt = tx.outcome[first]
-        words = Coded.of([WORDS[outcome] for outcome in sorted(WORDS)])
+        words = categorical([WORDS[outcome] for outcome in sorted(WORDS)])
         columns = {
-            "Row": from_numpy(np.arange(1, len(first) + 1)),
-            "Sample": tx["Sample Name"][first]
-            .relabel(lambda name: name or "All Data")
-            .to_dictionary(),
-            names.STUDENT: tx.student[first].to_dictionary(),
-            names.HIERARCHY: tx.hierarchy[first].to_dictionary(),
-            names.PROBLEM: tx[names.PROBLEM][first].to_dictionary(),
-            names.VIEW: from_numpy(tx.view[first]),
-            names.STEP: tx[names.STEP][first].to_dictionary(),
+            "Row": np.arange(1, len(first) + 1),
+            "Sample": relabel(tx["Sample Name"][first], lambda name: name or "All Data"),
+            names.STUDENT: tx.student[first],
+            names.HIERARCHY: tx.hierarchy[first],
+            names.PROBLEM: tx[names.PROBLEM][first],
+            names.VIEW: tx.view[first],
+            names.STEP: tx[names.STEP][first],
             "Step Start Time": self._time(first, tx.starts()[first]),
             "First Transaction Time": self._time(first, time[first]),
             "Correct Transaction Time": self._time(
@@ -106,17 +106,17 @@ class _Rollup:
             "Error Step Duration (sec)": _durations(
                 duration, np.isin(first_attempt, (INCORRECT, HINT))
             ),
-            names.FIRST_ATTEMPT: words[first_attempt - min(WORDS)].to_dictionary(),
-            "Incorrects": from_numpy(self._sum(self.outcome == INCORRECT)),
-            "Hints": from_numpy(self._sum(self.outcome == HINT)),
-            "Corrects": from_numpy(self._sum(self.outcome == CORRECT)),
-            "Condition": tx.condition[first].to_dictionary(),
+            names.FIRST_ATTEMPT: words[first_attempt - min(WORDS)],
+            "Incorrects": self._sum(self.outcome == INCORRECT),
+            "Hints": self._sum(self.outcome == HINT),
+            "Corrects": self._sum(self.outcome == CORRECT),
+            "Condition": tx.condition[first],
         }
         for model, at in tx.header.kc_models.items():
             columns |= self._kc_columns(model, [tx.columns[column] for column in at.kcs])
-        return pa.Table.from_arrays(list(columns.values()), list(columns))
+        return pa.table(columns)
 
-    def _kc_columns(self, model: str, columns: list[Coded]) -> dict[str, pa.Array]:
+    def _kc_columns(self, model: str, columns: list[pd.Categorical]) -> dict[str, pa.Array]:
         logged = read_tags(self.tx.table, model, columns, [])
         rows = logged.step
         by_task = logged.regroup(self.task[rows], int(self.task.max()) + 1, self.gives_kcs[rows])
@@ -126,23 +126,23 @@ class _Rollup:
 
 def kc_columns(model: str, tags: Tags) -> dict[str, pa.Array]:
     """A KC model's three columns in a rollup, with the predictions blank."""
-    opportunities = numbers_as_text(tags.opportunity)
+    opportunities = to_text(tags.opportunity)
     return {
-        qualified(names.KC, model): _join_lists(tags.kc.to_arrow(), tags.count),
+        qualified(names.KC, model): _join_lists(to_text(tags.kc), tags.count),
         qualified(names.OPPORTUNITY, model): _join_lists(opportunities, tags.count),
-        qualified(names.PREDICTION, model): from_strings([""]).take(from_numpy(tags.count * 0)),
+        qualified(names.PREDICTION, model): pa.repeat("", len(tags.count)),
     }
 
 
 def _join_lists(parts: pa.Array, count: Ints) -> pa.Array:
     """`count[i]` parts for row i, joined by ~~."""
-    offsets = from_numpy(np.concatenate([[0], np.cumsum(count)]).astype(np.int32))
-    return pc.binary_join(pa.ListArray.from_arrays(offsets, parts), scalar(JOIN))
+    offsets = np.concatenate([[0], np.cumsum(count)]).astype(np.int32)
+    return pc.binary_join(pa.ListArray.from_arrays(offsets, parts), JOIN)
 
 
 def _durations(seconds: Floats, applies: np.ndarray | bool = True) -> pa.Array:
     distinct, codes = np.unique(
         np.where(applies, np.round(seconds, 3), np.nan), return_inverse=True
     )
-    text = pc.replace_substring_regex(numbers_as_text(distinct), "^$", ".")
-    return Coded(compact(codes), text).to_dictionary()
+    text = pc.replace_substring_regex(to_text(distinct), "^$", ".")
+    return pa.DictionaryArray.from_arrays(compact(codes), text)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from skillfit.arrays import Floats, Ints
+from skillfit.read.cells import numbers
 from skillfit.read.header import Header
 from skillfit.read.options import ReadOptions
 from skillfit.read.table import Table
@@ -31,7 +32,7 @@ def _order_key(table: Table, header: Header, options: ReadOptions) -> Floats:
         table.refuse(np.isnan(key), f'"{header.names[at]}" is blank; fill it in.')
         return key
     at = header.find("Row")
-    key = table.read([at or 0])[at or 0].numbers()
+    key = numbers(table.read([at or 0])[at or 0])
     if at is not None and not np.isnan(key).any():
         return key
     key = np.full(len(key), np.nan)

@@ -11,8 +11,10 @@ from skillfit.data.columns import Columns
 from skillfit.data.rollup import kc_columns
 from skillfit.data.tags import Tags
 from skillfit.read import header as names
-from skillfit.read.arrow import from_numpy, from_strings, numbers_as_text, scalar, to_text
-from skillfit.read.coded import Coded
+from skillfit.read.cells import (
+    categorical,
+    to_text,
+)
 from skillfit.read.header import qualified
 from skillfit.read.table import Table, batch_rows
 from skillfit.read.times import as_timestamps
@@ -25,12 +27,12 @@ _OUTCOMES = ("incorrect", "correct", "hint")
 
 
 def _named(prefix: str, numbers: Ints, most: int) -> pa.Array:
-    digits = pc.utf8_lpad(numbers_as_text(numbers + 1), len(str(most)), "0")
-    return pc.binary_join_element_wise(scalar(prefix), digits, scalar(""))
+    digits = pc.utf8_lpad(to_text(numbers + 1), len(str(most)), "0")
+    return pc.binary_join_element_wise(prefix, digits, "")
 
 
 def _constant(text: str, rows: int) -> pa.Array:
-    return from_strings([text]).take(from_numpy(np.zeros(rows, np.int8)))
+    return pa.repeat(text, rows)
 
 
 class SimulatedExport(Table):
@@ -50,7 +52,7 @@ class SimulatedExport(Table):
         shrink = 2 / (1 + design.kcs_per_step)
         self.intercept = random.uniform(-1.5, 1, design.kcs) * shrink
         self.slope = random.uniform(0.05, 0.4, design.kcs) * shrink
-        self.kc_names = _named("kc", np.arange(design.kcs), design.kcs)
+        self.kc_names = categorical(_named("kc", np.arange(design.kcs), design.kcs))
         self.items = self._draw_items(random)
         self.kc_models = {TRUE_MODEL: np.arange(design.kcs)}
         for number in range(1, design.kc_models):
@@ -68,11 +70,11 @@ class SimulatedExport(Table):
             1, max(min(design.kcs - 1, 10) // max(design.kcs_per_step - 1, 1), 1) + 1, len(own)
         )
         kc = (own.repeat(count) + place * stride.repeat(count)) % design.kcs
-        return Tags(compact(count), Coded(kc, self.kc_names), np.zeros(len(kc), np.int8))
+        return Tags(compact(count), self.kc_names[kc], np.zeros(len(kc), np.int8))
 
     @property
     def true_kcs(self) -> Columns:
-        kcs, slip = self.kc_names.to_pylist(), np.full(self.design.kcs, self.design.slip)
+        kcs, slip = self.kc_names.tolist(), np.full(self.design.kcs, self.design.slip)
         return {
             "kc": kcs,
             "intercept": self.intercept,
@@ -110,18 +112,16 @@ class SimulatedExport(Table):
         shared = [
             (names.STUDENT, _named("student", student, design.students)),
             (names.PROBLEM, _named("problem", item, len(self.items.count))),
-            (names.VIEW, numbers_as_text(count_earlier(student, item) + 1)),
+            (names.VIEW, to_text(count_earlier(student, item) + 1)),
             (names.STEP, _constant("answer", len(kc))),
         ]
         models = {}
         for name, merged in self.kc_models.items():
-            renamed = Tags(
-                tags.count, Coded(merged[tags.kc.codes], self.kc_names), tags.opportunity
-            )
+            renamed = Tags(tags.count, self.kc_names[merged[tags.kc.codes]], tags.opportunity)
             models[name] = renamed.regroup(tags.step, len(kc)).counted(student)
         layout = _as_transactions if design.transactions else _as_steps
         columns = layout(shared, unit, outcome, time, models, design.kcs_per_step)
-        row = numbers_as_text(rows_before + 1 + np.arange(len(columns[0][1])))
+        row = to_text(rows_before + 1 + np.arange(len(columns[0][1])))
         return [("Row", row), *columns]
 
 
@@ -134,12 +134,12 @@ def _as_steps(
     """Every step ends in a correct attempt."""
     attempts = 1 + (outcome != 1)
     start, first, last = (as_timestamps(time + n * _SECONDS_AN_ATTEMPT) for n in (0, 1, attempts))
-    duration, none = numbers_as_text(attempts * _SECONDS_AN_ATTEMPT), _constant(".", len(time))
-    correct = from_numpy(attempts - 2).cast(pa.bool_())
+    duration, none = to_text(attempts * _SECONDS_AN_ATTEMPT), _constant(".", len(time))
+    correct = outcome == 1
     columns = [
         ("Sample", _constant("All Data", len(time))),
         shared[0],
-        (names.HIERARCHY, pc.binary_join_element_wise(scalar("Unit"), unit, scalar(" "))),
+        (names.HIERARCHY, pc.binary_join_element_wise("Unit", unit, " ")),
         *shared[1:],
         ("Step Start Time", start),
         ("First Transaction Time", first),
@@ -148,11 +148,8 @@ def _as_steps(
         ("Step Duration (sec)", duration),
         ("Correct Step Duration (sec)", pc.if_else(correct, duration, none)),
         ("Error Step Duration (sec)", pc.if_else(correct, none, duration)),
-        (names.FIRST_ATTEMPT, Coded.of(_OUTCOMES)[outcome].to_arrow()),
-        *(
-            (name, numbers_as_text(1 * (outcome == n)))
-            for name, n in (("Incorrects", 0), ("Hints", 2))
-        ),
+        (names.FIRST_ATTEMPT, pa.array(_OUTCOMES).take(outcome)),
+        *((name, to_text(1 * (outcome == n))) for name, n in (("Incorrects", 0), ("Hints", 2))),
         ("Corrects", _constant("1", len(time))),
         ("Condition", none),
     ]
@@ -166,22 +163,20 @@ def _as_transactions(
 ) -> Named:
     attempts = 1 + (outcome != 1)
     step, attempt = np.arange(len(time)).repeat(attempts), ranges(np.ones_like(attempts), attempts)
-    words = Coded.of([word.upper() for word in _OUTCOMES])
+    words = pa.array([word.upper() for word in _OUTCOMES])
     columns = [
-        *(
-            (name, cells.take(from_numpy(step)))
-            for name, cells in (*shared, ("Level (Unit)", unit))
-        ),
+        *((name, cells.take(step)) for name, cells in (*shared, ("Level (Unit)", unit))),
         ("Time", as_timestamps(time[step] + attempt * _SECONDS_AN_ATTEMPT)),
         ("Duration (sec)", _constant(str(_SECONDS_AN_ATTEMPT), len(step))),
         ("Problem Start Time", as_timestamps(time[step])),
-        ("Attempt At Step", numbers_as_text(attempt)),
-        (names.OUTCOME, words[np.where(attempt == 1, outcome[step], 1)].to_arrow()),
+        ("Attempt At Step", to_text(attempt)),
+        (names.OUTCOME, words.take(np.where(attempt == 1, outcome[step], 1))),
     ]
     for model, tags in models.items():
         starts, counts = (part[step] for part in runs(tags.step))
         for place in range(width):
-            codes = tags.kc.codes[np.minimum(starts + place, len(tags.kc) - 1)]
-            cells = tags.kc.values.take(from_numpy(codes, place < counts)).fill_null(scalar(""))
+            cells = to_text(
+                tags.kc.take(np.where(place < counts, starts + place, -1), allow_fill=True)
+            )
             columns.append((qualified(names.KC, model), cells))
     return columns

@@ -1,11 +1,11 @@
 """Finding the rows that are one and the same step, which must count as one observation."""
 
 import numpy as np
+import pandas as pd
 
 from skillfit.arrays import Ints, Mask, count_earlier, first_of_groups, group_numbers
 from skillfit.data.tags import JOIN
 from skillfit.read import header as names
-from skillfit.read.coded import Coded
 from skillfit.read.header import Header, listing
 from skillfit.read.table import Table
 
@@ -15,7 +15,11 @@ _AGREEMENT = 0.95
 
 
 def find_split_steps(
-    table: Table, header: Header, columns: dict[int, Coded], identity: list[Coded], correct: Ints
+    table: Table,
+    header: Header,
+    columns: dict[int, pd.Categorical],
+    identity: list[pd.Categorical],
+    correct: Ints,
 ) -> Ints | None:
     """Each row's step, if the table has a row for each KC of a step. Otherwise None.
 
@@ -23,7 +27,7 @@ def find_split_steps(
     """
     kc_columns = [at for model in header.kc_models.values() for at in model.kcs]
     loaded = [columns[at] for at in kc_columns if at in columns]
-    if not kc_columns or any(JOIN in label for column in loaded for label in column.labels):
+    if not kc_columns or any(JOIN in label for column in loaded for label in column.categories):
         return None
     step = _same_step(table, header, columns, identity)
     if step is None:
@@ -45,7 +49,7 @@ def find_split_steps(
 
 
 def _same_step(
-    table: Table, header: Header, columns: dict[int, Coded], identity: list[Coded]
+    table: Table, header: Header, columns: dict[int, pd.Categorical], identity: list[pd.Categorical]
 ) -> Ints | None:
     """Groups of rows that agree on student, item and occasion; None if nothing marks occasions."""
     view, row = header.find(names.VIEW), header.find("Row")
@@ -64,11 +68,11 @@ def _same_step(
 
 
 def check_samples(
-    table: Table, header: Header, columns: dict[int, Coded], identity: list[Coded]
+    table: Table, header: Header, columns: dict[int, pd.Categorical], identity: list[pd.Categorical]
 ) -> None:
     """DataShop writes a step once for each exported sample that holds it."""
     at = header.find("Sample")
-    if at is None or len(columns[at].values) < 2 or len(identity) < 2:
+    if at is None or len(columns[at].categories) < 2 or len(identity) < 2:
         return
     view = header.find(names.VIEW)
     keys = [*identity, *([] if view is None else [columns[view]])]
@@ -77,5 +81,5 @@ def check_samples(
     table.refuse(
         again,
         f"this step also stands in another sample, and would count twice. The samples are "
-        f"{listing(columns[at].labels)}; export one at a time.",
+        f"{listing(columns[at].categories)}; export one at a time.",
     )

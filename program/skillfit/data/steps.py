@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from skillfit.arrays import Ints, Mask, first_of_groups, group_numbers
 from skillfit.data.outcomes import UNSCORED, read_outcomes, scores
@@ -14,7 +15,10 @@ from skillfit.data.split_steps import check_samples, find_split_steps
 from skillfit.data.tags import Tags, read_tags
 from skillfit.errors import InputError, MissingColumnError
 from skillfit.read import header as names
-from skillfit.read.coded import Coded
+from skillfit.read.cells import (
+    among,
+    in_sorted_order,
+)
 from skillfit.read.header import Header, choose_kc_model
 from skillfit.read.options import ReadOptions
 from skillfit.read.sources import Source, open_table
@@ -32,13 +36,13 @@ class Steps:
     table: Table
     header: Header
     options: ReadOptions
-    student: Coded
+    student: pd.Categorical
     correct: Ints
-    item_parts: list[Coded]
+    item_parts: list[pd.Categorical]
     step_of_row: Ints | None
     kc_models: list[str]
     notes: tuple[str, ...]
-    _columns: dict[int, Coded]
+    _columns: dict[int, pd.Categorical]
     _tags: dict[str, Tags] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -46,7 +50,7 @@ class Steps:
 
     def __repr__(self) -> str:
         return (
-            f"<Steps of {self.table.name}: {len(self):,} steps, {len(self.student.values):,} "
+            f"<Steps of {self.table.name}: {len(self):,} steps, {len(self.student.categories):,} "
             f"students; KC models: {names.listing(self.kc_models)}>"
         )
 
@@ -60,12 +64,12 @@ class Steps:
     @cached_property
     def item(self) -> Ints | None:
         """A number for each item, in the sorted order of their names. None without the columns."""
-        parts = [part.sorted().codes for part in self.item_parts]
+        parts = [in_sorted_order(part).codes for part in self.item_parts]
         return group_numbers(*parts) if parts else None
 
     @cached_property
     def has_student(self) -> Mask:
-        return ~self.student.among(self.table.blanks)
+        return ~among(self.student, self.table.blanks)
 
     @cached_property
     def rank(self) -> Ints:
@@ -181,7 +185,7 @@ def load_steps(
         table,
         header,
         options,
-        student_column.sorted(),
+        in_sorted_order(student_column),
         correct[first],
         item_parts,
         step_of_row,

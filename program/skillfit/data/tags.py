@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
 
 from skillfit.arrays import (
     Ints,
@@ -16,7 +18,13 @@ from skillfit.arrays import (
     starts_of,
 )
 from skillfit.errors import InputError
-from skillfit.read.coded import MISSING, Coded
+from skillfit.read.cells import (
+    MISSING,
+    among,
+    categorical,
+    in_sorted_order,
+    numbers,
+)
 from skillfit.read.limits import KCS_A_STEP, OPPORTUNITY
 from skillfit.read.table import Table
 
@@ -28,7 +36,7 @@ class Tags:
     """`count` has a value a step. `kc` and `opportunity` list the steps' KCs end to end."""
 
     count: Ints
-    kc: Coded
+    kc: pd.Categorical
     opportunity: Ints
 
     @property
@@ -62,24 +70,24 @@ class Tags:
 class _Lists:
     """The ~~ lists in a column's distinct values: how long each is, and their parts."""
 
-    column: Coded
+    column: pd.Categorical
     lengths: Ints
-    parts: Coded
+    parts: pd.Categorical
 
     @classmethod
-    def split(cls, column: Coded, absent: frozenset[str]) -> "_Lists":
+    def split(cls, column: pd.Categorical, absent: frozenset[str]) -> "_Lists":
         lists = [
             [] if label in absent else [part.strip() for part in label.split(JOIN) if part.strip()]
-            for label in column.labels
+            for label in column.categories.tolist()
         ]
         lengths = compact(np.array([len(parts) for parts in lists], np.intp))
-        return cls(column, lengths, Coded.of([part for parts in lists for part in parts]))
+        return cls(column, lengths, categorical([part for parts in lists for part in parts]))
 
     @property
     def count(self) -> Ints:
         return self.lengths[self.column.codes]
 
-    def entries(self, count: Ints) -> Coded:
+    def entries(self, count: Ints) -> pd.Categorical:
         """The first `count` parts of each row, end to end."""
         first = compact(starts_of(self.lengths))[self.column.codes]
         return self.parts[first[count > 0] if count.max(initial=0) <= 1 else ranges(first, count)]
@@ -89,22 +97,24 @@ class _Lists:
         return bool(count_earlier(owner, self.parts.codes).any())
 
 
-def read_tags(table: Table, model: str, kcs: list[Coded], opportunities: list[Coded]) -> Tags:
+def read_tags(
+    table: Table, model: str, kcs: list[pd.Categorical], opportunities: list[pd.Categorical]
+) -> Tags:
     """Each row's KCs, from one or several KC columns. Opportunities are 0 where none is given."""
     if opportunities and len(opportunities) != len(kcs):
         raise InputError(
             f"{table.name} has {len(kcs)} KC and {len(opportunities)} Opportunity columns for "
             f'"{model}"; give each KC column its own Opportunity column.'
         )
-    given: list[Coded | None] = [*opportunities] or [None] * len(kcs)
+    given: list[pd.Categorical | None] = [*opportunities] or [None] * len(kcs)
     parts = [_read_column(table, model, *columns) for columns in zip(kcs, given, strict=True)]
     tags = parts[0]
     if len(parts) > 1:
-        kc = Coded.join([part.kc for part in parts])
+        kc = union_categoricals([part.kc for part in parts])
         joined = Tags(tags.count, kc, np.concatenate([part.opportunity for part in parts]))
         tags = joined.regroup(np.concatenate([part.step for part in parts]), len(tags.count))
     _check_count(table, model, tags.count)
-    return replace(tags, kc=tags.kc.sorted())
+    return replace(tags, kc=in_sorted_order(tags.kc))
 
 
 def _check_count(table: Table, model: str, count: Ints) -> None:
@@ -114,7 +124,9 @@ def _check_count(table: Table, model: str, count: Ints) -> None:
     )
 
 
-def _read_column(table: Table, model: str, kcs: Coded, opportunities: Coded | None) -> Tags:
+def _read_column(
+    table: Table, model: str, kcs: pd.Categorical, opportunities: pd.Categorical | None
+) -> Tags:
     # A KC may really be called NA. It is one if it has an opportunity.
     names = _Lists.split(kcs, MISSING if opportunities is None else table.blanks)
     count = names.count
@@ -122,10 +134,10 @@ def _read_column(table: Table, model: str, kcs: Coded, opportunities: Coded | No
     if opportunities is None:
         opportunity: Ints = np.zeros(count.sum(), np.int8)
     else:
-        numbers = _Lists.split(opportunities, MISSING)
-        count = count * ~(kcs.among(MISSING) & (numbers.count == 0))
-        _check_lengths(table, model, count, numbers.count)
-        entries = numbers.entries(count)
+        given = _Lists.split(opportunities, MISSING)
+        count = count * ~(among(kcs, MISSING) & (given.count == 0))
+        _check_lengths(table, model, count, given.count)
+        entries = given.entries(count)
         opportunity = _read_opportunities(
             model,
             entries,
@@ -149,22 +161,21 @@ def _check_lengths(table: Table, model: str, kcs: Ints, opportunities: Ints) -> 
         )
 
 
-def _read_opportunities(model: str, entries: Coded, place: Callable[[int], str]) -> Ints:
-    distinct = Coded(np.arange(len(entries.values)), entries.values)
+def _read_opportunities(model: str, entries: pd.Categorical, place: Callable[[int], str]) -> Ints:
     # Excel can group thousands. With a point, "1.000" could as well be 1, and is read so.
-    numbers = distinct.relabel(_without_grouping).numbers()
-    valid = (numbers >= 1) & (numbers <= OPPORTUNITY) & (numbers == np.floor(numbers))
+    values = numbers(categorical([_without_grouping(text) for text in entries.categories]))
+    valid = (values >= 1) & (values <= OPPORTUNITY) & (values == np.floor(values))
     bad = ~valid[entries.codes]
     if bad.any():
         at = int(np.argmax(bad))
-        number = numbers[entries.codes[at]]
+        number = values[entries.codes[at]]
         found = "text" if np.isnan(number) else f"{number:g}"
         raise InputError(
             f'{place(at)}: the opportunity in "{model}" is {found}, '
             f"not a whole number from 1 to {OPPORTUNITY:,}. Mend it, or delete the Opportunity "
             "column to have them counted."
         )
-    return compact(np.where(valid, numbers, 0).astype(np.int64))[entries.codes]
+    return compact(np.where(valid, values, 0).astype(np.int64))[entries.codes]
 
 
 def _without_grouping(number: str) -> str:

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from skillfit.arrays import (
     Floats,
@@ -16,7 +17,15 @@ from skillfit.arrays import (
 from skillfit.data.outcomes import read_outcomes
 from skillfit.errors import InputError
 from skillfit.read import header as names
-from skillfit.read.coded import BLANKS, MISSING, Coded
+from skillfit.read.cells import (
+    BLANKS,
+    MISSING,
+    among,
+    categorical,
+    in_sorted_order,
+    numbers,
+    relabel,
+)
 from skillfit.read.header import Header
 from skillfit.read.options import ReadOptions
 from skillfit.read.table import Table
@@ -50,11 +59,11 @@ class Transactions:
         kcs = [at for model in header.kc_models.values() for at in model.kcs]
         levels = [at for _, at in header.levels]
         self.columns = table.read([student, *self._at.values(), *self._conditions, *levels, *kcs])
-        self.student = self.columns[student].sorted()
+        self.student = in_sorted_order(self.columns[student])
         self.rows = len(self.student)
         self.outcome = read_outcomes(table, self[names.OUTCOME], options.codes)
         self.time = read_times(table, "Time", self["Time"], options.date_order)
-        self.has_step = ~self[names.STEP].among(BLANKS | {"NA"})
+        self.has_step = ~among(self[names.STEP], BLANKS | {"NA"})
         if not self.has_step.any():
             raise InputError(f"{table.name} has no transaction with a step name; export it again.")
         table.refuse(
@@ -74,32 +83,32 @@ class Transactions:
         order = np.lexsort([*(tie[kept] for tie in ties), step])
         self.kept, self.step = kept[order], step[order]
 
-    def __getitem__(self, name: str) -> Coded:
+    def __getitem__(self, name: str) -> pd.Categorical:
         if name in self._at:
             return self.columns[self._at[name]]
-        return Coded.of([""])[np.zeros(self.rows, np.int8)]
+        return categorical([""])[np.zeros(self.rows, np.int8)]
 
     def numbers(self, name: str) -> Floats:
-        return self[name].numbers()
+        return numbers(self[name])
 
-    def _joined(self, columns: list[tuple[str, Coded]]) -> Coded:
+    def _joined(self, columns: list[tuple[str, pd.Categorical]]) -> pd.Categorical:
         """Each row's non-blank values, each after its column's prefix, joined by commas."""
         combination = group_numbers(np.zeros(self.rows, np.int8), *(c.codes for _, c in columns))
         texts = [
-            ", ".join(pre + c.text(row) for pre, c in columns if c.text(row) not in MISSING)
+            ", ".join(pre + c[row] for pre, c in columns if c[row] not in MISSING)
             for row in first_of_groups(combination)
         ]
-        return Coded.of(texts)[combination]
+        return categorical(texts)[combination]
 
     @cached_property
-    def hierarchy(self) -> Coded:
+    def hierarchy(self) -> pd.Categorical:
         levels = [(f"{name} ", self.columns[at]) for name, at in self.header.levels]
         return self._joined(levels) if levels else self[names.HIERARCHY]
 
     @cached_property
-    def condition(self) -> Coded:
+    def condition(self) -> pd.Categorical:
         joined = self._joined([("", self.columns[at]) for at in self._conditions])
-        return joined.relabel(lambda text: ", ".join(sorted(set(text.split(", ")))) or ".")
+        return relabel(joined, lambda text: ", ".join(sorted(set(text.split(", ")))) or ".")
 
     @cached_property
     def problem(self) -> Ints:

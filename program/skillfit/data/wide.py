@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from skillfit.arrays import Ints
+from skillfit.arrays import Ints, compact
 from skillfit.data.outcomes import (
     CODE_OPTIONS,
     STRANGE,
@@ -16,7 +17,11 @@ from skillfit.data.outcomes import (
     scores,
 )
 from skillfit.errors import InputError
-from skillfit.read.coded import Coded
+from skillfit.read.cells import (
+    apply,
+    concatenate,
+    to_text,
+)
 from skillfit.read.header import Header, listing, loosely
 from skillfit.read.limits import MATRIX_CELLS, MATRIX_ITEMS, MATRIX_STUDENTS, check_limit
 from skillfit.read.options import ReadOptions
@@ -93,7 +98,7 @@ def read_wide(table: Table, options: ReadOptions, index: Any = None) -> Matrix:
     headless = isinstance(table, TextTable) and STRANGE not in first_line
     cells = _all_cells(table, headless)
     codes = cells.codes.reshape(-1, width)
-    outcomes = scores(cells.map(meaning, np.int8)).reshape(-1, width)
+    outcomes = scores(apply(cells, meaning, np.int8)).reshape(-1, width)
     titles = [""] * width if headless else [name.strip() for name in table.header]
     named = Header(table.name, table.header, options.columns).mapped.get("student")
     ids = [at for at in range(width) if at == named or _holds_ids(titles[at], at, codes, outcomes)]
@@ -106,28 +111,29 @@ def read_wide(table: Table, options: ReadOptions, index: Any = None) -> Matrix:
     strange = outcomes[:, items] == STRANGE
     if strange.any():
         row, column = np.unravel_index(np.argmax(strange), strange.shape)
-        words = [cells.labels[code] for code in np.unique(codes[:, items][strange])]
+        words = cells.categories[np.unique(codes[:, items][strange])].tolist()
         raise _strange_codes(
             f"{table.place(int(row) - headless)}, {listing([names[column]])},", words
         )
     students = _numbered("student", len(codes)) if index is None else list(map(str, index))
     if ids:
-        students = [cells.labels[code] for code in codes[:, ids[-1] if named is None else named]]
+        students = cells.categories[codes[:, ids[-1] if named is None else named]].tolist()
     shown = [titles[at] or f"column {at + 1}" for at in ids]
     notes = (f"Read as student ids, not as items: {listing(shown)}.",) if len(ids) > 1 else ()
     return Matrix(outcomes[:, items], students, names, notes)
 
 
-def _all_cells(table: Table, headless: bool) -> Coded:
+def _all_cells(table: Table, headless: bool) -> pd.Categorical:
     """Row after row."""
     width = len(table.header)
-    parts, rows = [Coded.of(table.header)] * headless, 0
+    parts, rows = [to_text(table.header).dictionary_encode()] * headless, 0
     for batch in table.batches(range(width)):
         rows += len(batch[0])
         check_matrix_size(table.name, rows, width - 1)
-        by_column = Coded.of_arrow(pa.concat_arrays(batch))
-        parts.append(Coded(by_column.codes.reshape(width, -1).T.ravel(), by_column.values))
-    return Coded.join(parts)
+        by_column = pa.concat_arrays(batch).dictionary_encode()
+        by_row = by_column.indices.to_numpy().reshape(width, -1).T.ravel()
+        parts.append(pa.DictionaryArray.from_arrays(compact(by_row), by_column.dictionary))
+    return concatenate(parts)
 
 
 def _holds_ids(title: str, column: int, codes: Ints, outcomes: Ints) -> bool:

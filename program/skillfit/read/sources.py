@@ -3,21 +3,21 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
+import pandas as pd
 import pyarrow as pa
 
 from skillfit.errors import InputError
-from skillfit.read.arrow import to_text
+from skillfit.read.cells import (
+    to_text,
+)
 from skillfit.read.header import STUDENT, loosely
 from skillfit.read.options import ReadOptions
 from skillfit.read.stored import ZIP, StoredFile, reading
 from skillfit.read.table import MemoryTable, Table, batch_rows, check_size
 from skillfit.read.text_source import TextSource
 from skillfit.read.text_table import TextTable
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
@@ -51,8 +51,6 @@ def open_table(source: "Source | Table", options: ReadOptions) -> Table:
 
 def frame_table(frame: Any) -> Table:
     """A copy of a DataFrame. A named index counts as columns."""
-    import pandas as pd
-
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"Give a path or a pandas DataFrame, not a {type(frame).__name__}.")
     if any(name is not None and name not in frame.columns for name in frame.index.names):
@@ -61,7 +59,7 @@ def frame_table(frame: Any) -> Table:
     return MemoryTable("The DataFrame", pa.table(columns, names=[str(c) for c in frame.columns]))
 
 
-def _arrow_column(column: "pd.Series") -> pa.Array:
+def _arrow_column(column: pd.Series) -> pa.Array:
     """A column of objects may mix numbers and text."""
     return pa.array(column.astype("string") if column.dtype == object else column.copy())
 

@@ -4,12 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from skillfit.arrays import Mask
 from skillfit.errors import InputError
-from skillfit.read.arrow import to_text
-from skillfit.read.coded import BLANKS, Coded
+from skillfit.read.cells import (
+    BLANKS,
+    concatenate,
+    to_text,
+)
 from skillfit.read.limits import COLUMNS, ROWS, check_limit
 
 _BATCH_CELLS = 2_000_000
@@ -39,13 +43,13 @@ class Table(ABC):
         """Whether `row` is the last one and its file stops without a line break."""
         return False
 
-    def read(self, columns: Sequence[int]) -> dict[int, Coded]:
+    def read(self, columns: Sequence[int]) -> dict[int, pd.Categorical]:
         columns = list(dict.fromkeys(columns))
-        parts: list[list[Coded]] = [[] for _ in columns]
+        parts: list[list[pa.DictionaryArray]] = [[] for _ in columns]
         for batch in self.batches(columns) if columns else ():
             for part, cells in zip(parts, batch, strict=True):
-                part.append(Coded.of_arrow(cells))
-        return {column: Coded.join(parts.pop(0)) for column in columns}
+                part.append(cells.dictionary_encode())
+        return {column: concatenate(parts.pop(0)) for column in columns}
 
     def refuse(self, bad: Mask, problem: str) -> None:
         """Raise an error that names the first `bad` row, if there is one."""

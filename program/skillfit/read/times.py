@@ -4,13 +4,20 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from skillfit.arrays import Floats, Ints
 from skillfit.errors import InputError
-from skillfit.read.arrow import from_numpy, to_text
-from skillfit.read.coded import MISSING, Coded
+from skillfit.read.cells import (
+    MISSING,
+    among,
+    apply,
+    categorical,
+    numbers,
+    to_text,
+)
 from skillfit.read.options import DATE_ORDERS
 from skillfit.read.table import Table
 
@@ -35,18 +42,17 @@ class Times:
     certain: bool = True
 
 
-def read_times(table: Table, name: str, column: Coded, date_order: str | None) -> Times:
-    blank = column.among(MISSING)
-    numbers = column.numbers()
-    if not np.isnan(numbers[~blank]).any():
-        return Times(_from_numbers(numbers))
-    distinct = Coded(np.arange(len(column.values)), column.values)
-    fields = pc.extract_regex(column.values, _DATE_AND_CLOCK)
-    dates, clocks, zones = (Coded.of_arrow(to_text(field)) for field in fields.flatten())
-    within_day = clocks.map(_clock_seconds, float) - zones.map(_zone_seconds, float)
-    absent = distinct.among(MISSING)
+def read_times(table: Table, name: str, column: pd.Categorical, date_order: str | None) -> Times:
+    blank = among(column, MISSING)
+    values = numbers(column)
+    if not np.isnan(values[~blank]).any():
+        return Times(_from_numbers(values))
+    fields = pc.extract_regex(to_text(column.categories), _DATE_AND_CLOCK)
+    dates, clocks, zones = (categorical(field) for field in fields.flatten())
+    within_day = apply(clocks, _clock_seconds, float) - apply(zones, _zone_seconds, float)
+    absent = column.categories.isin(MISSING)
     readings = {
-        order: np.where(absent, 0, dates.map(_DayReader(order), float) * _DAY + within_day)
+        order: np.where(absent, 0, apply(dates, _DayReader(order), float) * _DAY + within_day)
         for order in ([date_order] if date_order else DATE_ORDERS)
     }
     orders = sorted(readings, key=lambda order: np.isnan(readings[order]).sum())
@@ -59,7 +65,7 @@ def read_times(table: Table, name: str, column: Coded, date_order: str | None) -
     if not certain and (np.diff(other[np.argsort(best)]) < 0).any():
         row = int(np.argmax((best != other)[column.codes]))
         raise InputError(
-            f'{table.place(row)}: the date "{column.text(row)}" can be read month first or day '
+            f'{table.place(row)}: the date "{column[row]}" can be read month first or day '
             "first, and that changes the order of the rows; give --date-order mdy or dmy."
         )
     return Times(np.where(blank, np.nan, best[column.codes]), orders[0], certain)
@@ -119,5 +125,5 @@ def _zone_seconds(text: str) -> int:
 def as_timestamps(seconds: Floats | Ints) -> pa.Array:
     """To the second, and null for NaN. As text they have DataShop's spelling."""
     known = np.abs(seconds) < 2e11
-    whole = from_numpy(np.floor(np.where(known, seconds, 0)).astype(np.int64), known)
-    return whole.cast(pa.timestamp("s"))
+    whole = np.floor(np.where(known, seconds, 0)).astype(np.int64)
+    return pa.array(whole, pa.timestamp("s"), mask=~known)

@@ -4,14 +4,16 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from skillfit.read.arrow import from_strings, numbers_as_text
-from skillfit.read.coded import Coded
+from skillfit.read.cells import (
+    to_text,
+)
 from skillfit.read.table import Table
 from skillfit.report.tables import as_lines, quote_cells
 
-Added = Mapping[str, Coded | np.ndarray]
+Added = Mapping[str, pd.Categorical | np.ndarray]
 
 
 def write_student_step(path: Path, table: Table, added: Added | None = None) -> None:
@@ -38,15 +40,11 @@ def _count_breaks(lines: pa.Buffer) -> int:
 
 def _batches(table: Table, added: Added) -> Iterator[list[pa.Array]]:
     header = table.header + [name for name in added if name not in table.header]
-    titles = from_strings(header)
+    titles = to_text(header)
     yield [titles[at : at + 1] for at in range(len(header))]
     start = 0
     for cells in table.batches(range(len(table.header))):
         rows = slice(start, start + len(cells[0]))
-        new = {name: _as_text(column[rows]) for name, column in added.items()}
+        new = {name: to_text(column[rows]) for name, column in added.items()}
         yield [new[name] if name in new else cells[at] for at, name in enumerate(header)]
         start = rows.stop
-
-
-def _as_text(column: Coded | np.ndarray) -> pa.Array:
-    return column.to_arrow() if isinstance(column, Coded) else numbers_as_text(column)

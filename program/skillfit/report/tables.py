@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from skillfit.data.columns import Columns, values_of
-from skillfit.read.arrow import from_strings, numbers_as_text, scalar
-from skillfit.read.coded import Coded
+from skillfit.read.cells import (
+    categorical,
+    to_text,
+)
 from skillfit.read.table import batch_rows
 
 TABLE_FORMATS = {"markdown": (".md", "github"), "latex": (".tex", "latex_booktabs")}
@@ -25,16 +28,16 @@ _NUMBER = r"^[-+]?[0-9]+(\.[0-9]+)?$"
 
 def quote_cells(cells: pa.Array, separator: str) -> pa.Array:
     """Excel's quoting, for the cells that need it."""
-    quote = scalar('"')
+    quote = '"'
     doubled = pc.replace_substring(cells, '"', '""')
-    quoted = pc.binary_join_element_wise(quote, doubled, quote, scalar(""))
+    quoted = pc.binary_join_element_wise(quote, doubled, quote, "")
     return pc.if_else(pc.match_substring_regex(cells, f'[{separator}"\r\n]'), quoted, cells)
 
 
 def as_lines(columns: Sequence[pa.Array], separator: str) -> pa.Buffer:
     """The rows of some text columns as UTF-8, each ending in a line break."""
-    last = pc.binary_join_element_wise(columns[-1], scalar(""), scalar("\n"))
-    lines = pc.binary_join_element_wise(*columns[:-1], last, scalar(separator))
+    last = pc.binary_join_element_wise(columns[-1], "", "\n")
+    lines = pc.binary_join_element_wise(*columns[:-1], last, separator)
     _, offsets, data = lines.buffers()
     return data[: np.frombuffer(offsets, np.int32)[len(lines)]]
 
@@ -43,20 +46,20 @@ def _safe_text(cells: pa.Array) -> pa.Array:
     runs = pc.and_not(
         pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _NUMBER)
     )
-    marked = pc.binary_join_element_wise(scalar("'"), cells, scalar(""))
+    marked = pc.binary_join_element_wise("'", cells, "")
     return quote_cells(pc.if_else(runs, marked, cells), ",")
 
 
-def _prepared(column: Any) -> Coded | np.ndarray:
+def _prepared(column: Any) -> pa.Array | np.ndarray:
     """Numbers as an array, and anything else as safe text."""
-    if not isinstance(column, Coded):
+    if not isinstance(column, pd.Categorical):
         if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
             return column
         values = values_of(column)
         if not any(isinstance(value, str | bool | np.bool_ | None) for value in values):
             return np.array(values)
-        column = Coded.of(["" if _is_blank(value) else str(value) for value in values])
-    return Coded(column.codes, _safe_text(column.values))
+        column = categorical(["" if _is_blank(value) else str(value) for value in values])
+    return pa.DictionaryArray.from_arrays(column.codes, _safe_text(to_text(column.categories)))
 
 
 def _is_blank(value: Any) -> bool:
@@ -67,11 +70,11 @@ def write_csv(path: Path, table: Columns) -> None:
     """UTF-8, with every digit that tells two numbers apart. A DataFrame will do as `table`."""
     columns = [_prepared(table[name]) for name in table]
     with path.open("wb") as file:
-        file.write((",".join(_safe_text(from_strings(list(table))).to_pylist()) + "\n").encode())
+        file.write((",".join(_safe_text(to_text(list(table))).to_pylist()) + "\n").encode())
         step = batch_rows(len(columns))
         for start in range(0, len(columns[0]), step):
             parts = (column[start : start + step] for column in columns)
-            cells = [p.to_arrow() if isinstance(p, Coded) else numbers_as_text(p) for p in parts]
+            cells = [to_text(part) for part in parts]
             file.write(as_lines(cells, ","))
 
 

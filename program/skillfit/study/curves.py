@@ -7,7 +7,9 @@ import numpy as np
 
 from skillfit.arrays import Floats, Ints, changes, stable_order
 from skillfit.data.columns import Columns, stack
-from skillfit.read.coded import Coded
+from skillfit.read.cells import (
+    categorical,
+)
 from skillfit.settings import MODEL_STEMS
 from skillfit.study.estimates import Z_95
 from skillfit.study.sample import Sample
@@ -24,7 +26,7 @@ class Curves:
     def table(self, kcs: list[str]) -> Columns:
         """All points. The overall curve comes first, with a blank KC."""
         counts = [len(self.overall["opportunity"]), *np.diff(self.bounds)]
-        kc = Coded.of(["", *kcs])[np.arange(len(counts)).repeat(counts)]
+        kc = categorical(["", *kcs])[np.arange(len(counts)).repeat(counts)]
         return {"kc": kc, **stack([self.overall, self.by_kc])}
 
     def of_kc(self, kc: int) -> Columns:

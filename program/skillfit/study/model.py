@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from skillfit.afm.blocks import cut_blocks
 from skillfit.afm.design import Design
@@ -15,7 +16,6 @@ from skillfit.arrays import Floats, Ints, Mask
 from skillfit.data.columns import Columns
 from skillfit.data.steps import Steps
 from skillfit.errors import InputError
-from skillfit.read.coded import Coded
 from skillfit.read.header import listing
 from skillfit.study.sample import BASELINE, Sample, tagged_design
 
@@ -80,12 +80,12 @@ class Application:
 
     @property
     def unseen_students(self) -> int:
-        named = [name not in self.steps.table.blanks for name in self.steps.student.labels]
+        named = ~self.steps.student.categories.isin(self.steps.table.blanks)
         return int((~self.student_seen & named).sum())
 
     @property
     def unseen_kcs(self) -> list[str]:
-        names = self.steps.tags(self.kc_model).kc.labels
+        names = self.steps.tags(self.kc_model).kc.categories.tolist()
         return [names[kc] for kc in np.flatnonzero(~self.kc_seen)]
 
     def has_unseen_kc(self) -> Mask:
@@ -112,7 +112,7 @@ class Application:
             )
         new = np.flatnonzero(counts)
         table = {
-            "student": Coded(new, student.values),
+            "student": pd.Categorical.from_codes(new, dtype=student.dtype),
             "intercept": theta[new],
             "intercept_se": error[new],
             "observations": counts[new],
@@ -124,8 +124,11 @@ def apply_model(model: Model, steps: Steps, kc_model: str | None = None) -> Appl
     """`kc_model` is the steps' name for the model's KC model, where that differs."""
     kc_model = steps.choose_kc_model(kc_model or model.kc_model)
     design, tagged = tagged_design(steps, kc_model)
-    names = steps.tags(kc_model).kc.labels
-    students, kcs = _positions(steps.student.labels, model.students), _positions(names, model.kcs)
+    names = steps.tags(kc_model).kc.categories.tolist()
+    students, kcs = (
+        _positions(steps.student.categories.tolist(), model.students),
+        _positions(names, model.kcs),
+    )
     if len(kcs) and (kcs < 0).all():
         raise InputError(
             f'None of the KCs of "{kc_model}" in {steps.table.name} is in the model, which has '

@@ -35,7 +35,7 @@ def tagged_design(steps: Steps, kc_model: str) -> tuple[Design, Mask]:
     """The design of all steps that have a KC, and which steps those are."""
     tags = steps.tags(kc_model)
     tagged = tags.count > 0
-    sizes = len(steps.student.values), len(tags.kc.values)
+    sizes = len(steps.student.categories), len(tags.kc.categories)
     student, count = steps.student.codes[tagged], tags.count[tagged]
     return Design(student, count, tags.kc.codes, tags.opportunity - 1, *sizes), tagged
 
@@ -57,8 +57,8 @@ def draw_sample(steps: Steps, kc_model: str, rows: Mask | None = None) -> Sample
         rows,
         design,
         (steps.correct == 1)[rows],
-        [steps.student.labels[at] for at in np.flatnonzero(students >= 0)],
-        [steps.tags(kc_model).kc.labels[at] for at in np.flatnonzero(kcs >= 0)],
+        steps.student.categories[students >= 0].tolist(),
+        steps.tags(kc_model).kc.categories[kcs >= 0].tolist(),
     )
 
 

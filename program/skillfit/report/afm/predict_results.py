@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from skillfit.data.columns import labelled, length_of
-from skillfit.read.coded import Coded
+from skillfit.read.cells import (
+    categorical,
+)
 from skillfit.read.header import listing
 from skillfit.report.afm.findings import counted, describe_reading
 from skillfit.report.afm.predictions import prediction_table, write_predicted_steps
@@ -18,7 +20,7 @@ def write_predictions(folder: Path, model: str, applied: Application) -> list[st
     """Write the files, and return sentences that sum them up."""
     steps, chances = applied.steps, applied.chances()
     students, adapted = applied.new_students()
-    seen, truth = applied.student_seen[steps.student.codes], Coded.of(["False", "True"])
+    seen, truth = applied.student_seen[steps.student.codes], categorical(["False", "True"])
     table = {
         **prediction_table(steps, {model: chances}),
         "student_seen": truth[seen.view(np.int8)],

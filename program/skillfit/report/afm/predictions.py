@@ -4,13 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from skillfit.arrays import Floats
 from skillfit.data.columns import Columns
 from skillfit.data.rollup import kc_columns
 from skillfit.data.steps import Steps
 from skillfit.read import header as names
-from skillfit.read.coded import Coded
+from skillfit.read.cells import (
+    categorical,
+)
 from skillfit.read.header import qualified
 from skillfit.report.student_step import write_student_step
 from skillfit.study.curves import rate_column
@@ -21,7 +24,7 @@ def prediction_table(steps: Steps, chances: Mapping[str, Floats]) -> Columns:
     return {
         "row": steps.first_row + 1,
         "student": steps.student,
-        "correct": Coded.of(["", "0", "1"])[steps.correct + 1],
+        "correct": categorical(["", "0", "1"])[steps.correct + 1],
         **{rate_column(model): 1 - chance for model, chance in chances.items()},
     }
 
@@ -29,11 +32,11 @@ def prediction_table(steps: Steps, chances: Mapping[str, Floats]) -> Columns:
 def write_predicted_steps(path: Path, steps: Steps, kc_model: str, chances: Floats) -> None:
     """The input with its predictions filled in. A plain log also gains DataShop's columns."""
     header, columns = steps.header, steps.header.kc_models[kc_model]
-    added: dict[str, Coded | np.ndarray] = {}
+    added: dict[str, pd.Categorical | np.ndarray] = {}
     if header.find(names.STUDENT) is None:
         added[names.STUDENT] = steps.student
     if header.find(names.FIRST_ATTEMPT) is None:
-        added[names.FIRST_ATTEMPT] = Coded.of(["", "incorrect", "correct"])[steps.correct + 1]
+        added[names.FIRST_ATTEMPT] = categorical(["", "incorrect", "correct"])[steps.correct + 1]
     kc, opportunity = qualified(names.KC, kc_model), qualified(names.OPPORTUNITY, kc_model)
     if not columns.opportunities and len(columns.kcs) == 1:
         wanted = (
@@ -42,7 +45,7 @@ def write_predicted_steps(path: Path, steps: Steps, kc_model: str, chances: Floa
         # Its opportunities are listed by step, so they would not match a row that has one KC.
         if steps.step_of_row is None or kc in wanted:
             listed = kc_columns(kc_model, steps.tags(kc_model))
-            added |= {name: Coded.of_arrow(listed[name]) for name in wanted}
+            added |= {name: categorical(listed[name]) for name in wanted}
     predicted = [header.names[at] for at in columns.predictions]
     added |= dict.fromkeys(predicted or [qualified(names.PREDICTION, kc_model)], 1 - chances)
     if steps.step_of_row is not None:
