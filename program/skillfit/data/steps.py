@@ -1,13 +1,13 @@
 """Student steps: what every job starts from."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from skillfit.arrays import Ints, Mask, first_of_groups, group_numbers
+from skillfit.arrays import Ints, Mask, compact, first_of_groups, group_numbers
 from skillfit.data.outcomes import UNSCORED, read_outcomes, scores
 from skillfit.data.rollup import roll_up
 from skillfit.data.row_order import rank_rows
@@ -31,6 +31,8 @@ class Steps:
 
     `correct` is 1, 0 or UNSCORED. `item_parts` are the hierarchy, problem and step columns that
     the table has. Where one step fills several rows of `table`, `step_of_row` says which.
+    `step_ids` has the `step_id` and `item` of each row of DataShop's KC-model export, if that was
+    given as the KC table.
     """
 
     table: Table
@@ -43,7 +45,9 @@ class Steps:
     kc_models: list[str]
     notes: tuple[str, ...]
     _columns: dict[int, pd.Categorical]
+    step_ids: pd.DataFrame | None = None
     _tags: dict[str, Tags] = field(default_factory=dict)
+    _added: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return len(self.correct)
@@ -66,6 +70,26 @@ class Steps:
         """A number for each item, in the sorted order of their names. None without the columns."""
         parts = [in_sorted_order(part).codes for part in self.item_parts]
         return group_numbers(*parts) if parts else None
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        """The problem_hierarchy, problem and step of each number in `item`, blank where absent."""
+        examples = np.zeros(0, int) if self.item is None else first_of_groups(self.item)
+        parts = zip(self.header.item_columns(), self.item_parts, strict=True)
+        found = {name: np.asarray(part[examples]) for name, part in parts}
+        return pd.DataFrame(found, dtype=str).reindex(columns=names.ITEM_PARTS, fill_value="")
+
+    def has_column(self, name: str) -> bool:
+        return bool(names.best_matches(name, self.header.names))
+
+    def column(self, name: str) -> pd.Categorical:
+        """A column of the input as text, with a value a step and its categories sorted.
+
+        Letter case and punctuation in `name` do not matter.
+        """
+        at = self.header.named(name)
+        column = self._columns[at] if at in self._columns else self.table.read([at])[at]
+        return in_sorted_order(column[self.first_row])
 
     @cached_property
     def has_student(self) -> Mask:
@@ -102,6 +126,61 @@ class Steps:
                 tags if at.opportunities else tags.counted(self.student.codes, self.rank)
             )
         return self._tags[model]
+
+    def counts_opportunities(self, model: str) -> bool:
+        """Whether the opportunities are counted here, rather than read from the file."""
+        return model in self._added or not self.header.kc_models[model].opportunities
+
+    def with_kc_model(self, name: str, kcs: Iterable[str | Sequence[str]]) -> "Steps":
+        """These steps with one more KC model, or with another in the place of one so named.
+
+        `kcs` has a KC or a list of KCs for each row of `items`. A blank or empty list means none.
+        """
+        tags = Tags.of_lists(kcs)
+        if self.item is None or len(tags.count) != len(self.items):
+            raise InputError(f"Give KCs for each of the {len(self.items):,} items.")
+        return self._with_tags(name, tags.take(self.item).counted(self.student.codes, self.rank))
+
+    def _with_tags(self, model: str, tags: Tags) -> "Steps":
+        steps = replace(
+            self,
+            kc_models=list(dict.fromkeys([*self.kc_models, model])),
+            _tags=self._tags | {model: tags},
+            _added=self._added | {model},
+        )
+        # Keep what the cached properties have worked out.
+        vars(steps).update(vars(self) | vars(steps))
+        return steps
+
+    def last_opportunities(self, model: str) -> pd.DataFrame:
+        """The highest `opportunity` of each `student` at each `kc`."""
+        last = self._opportunities(model).groupby(["student", "kc"], observed=True).max()
+        return last.reset_index()
+
+    def continuing(self, model: str, earlier: pd.DataFrame) -> "Steps":
+        """These steps, with counted opportunities going on from earlier `last_opportunities`."""
+        if not self.counts_opportunities(model):
+            return self
+        own, tags = self._opportunities(model), self.tags(model)
+        last = earlier.set_index(["student", "kc"])["opportunity"]
+        before = last.reindex(pd.MultiIndex.from_frame(own[["student", "kc"]]), fill_value=0)
+        opportunity = compact(before.to_numpy(np.int64) + tags.opportunity)
+        return self._with_tags(model, replace(tags, opportunity=opportunity))
+
+    def _opportunities(self, model: str) -> pd.DataFrame:
+        tags = self.tags(model)
+        student = self.student[tags.step]
+        return pd.DataFrame({"student": student, "kc": tags.kc, "opportunity": tags.opportunity})
+
+    def describe_reading(self, model: str) -> list[str]:
+        """Sentences on the columns, the order and the rows that a fit of this KC model uses."""
+        lines = list(self.notes)
+        if self.counts_opportunities(model):
+            lines.append("The file has no opportunities, so they were counted.")
+        if left_out := self.left_out(model):
+            reasons = "; ".join(f"{count:,} with {reason}" for reason, count in left_out.items())
+            lines.append(f"Left out of the fit: {reasons}.")
+        return lines
 
     def usable(self, model: str) -> Mask:
         """The steps that a fit of this KC model uses."""
@@ -158,7 +237,7 @@ def load_steps(
         if not models:
             raise _no_kc_column(header)
         models = list(dict.fromkeys(choose_kc_model(table.name, m, models) for m in kc_models))
-    items = header.item_columns()
+    items = header.item_columns().values()
     wanted = [student, outcome, *items, header.find(names.VIEW), header.find("Sample")]
     for model in models:
         wanted += header.kc_models[model].kcs + header.kc_models[model].opportunities

@@ -1,6 +1,6 @@
 """The KCs of each step under one KC model, with their opportunities."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,6 +38,14 @@ class Tags:
     count: Ints
     kc: pd.Categorical
     opportunity: Ints
+
+    @classmethod
+    def of_lists(cls, lists: Iterable[str | Sequence[str]]) -> "Tags":
+        """From a KC or a list of KCs for each step. The opportunities are 0."""
+        listed = [[kcs] if isinstance(kcs, str) else kcs for kcs in lists]
+        distinct = [[kc for kc in dict.fromkeys(kcs) if kc] for kcs in listed]
+        kc = in_sorted_order(categorical([kc for kcs in distinct for kc in kcs]))
+        return cls(compact(np.array([*map(len, distinct)])), kc, np.zeros(len(kc), np.int8))
 
     @property
     def step(self) -> Ints:

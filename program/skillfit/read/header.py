@@ -9,6 +9,7 @@ from skillfit.errors import InputError, MissingColumnError
 STUDENT, FIRST_ATTEMPT, OUTCOME = "Anon Student Id", "First Attempt", "Outcome"
 KDD_FIRST_ATTEMPT = "Correct First Attempt"
 HIERARCHY, PROBLEM, VIEW, STEP = "Problem Hierarchy", "Problem Name", "Problem View", "Step Name"
+ITEM_PARTS = ["problem_hierarchy", "problem", "step"]
 KC, OPPORTUNITY, PREDICTION, LEVEL = "KC", "Opportunity", "Predicted Error Rate", "Level"
 
 # "KC (M)" and "KC(M)", or R's "KC..M.". pandas and R add ".1" or "...7" to a repeated name.
@@ -26,6 +27,10 @@ def loosely(name: str) -> str:
 
 def qualified(kind: str, name: str) -> str:
     return f"{kind} ({name})"
+
+
+def is_qualified(name: str) -> bool:
+    return bool(_QUALIFIED.fullmatch(name.strip()))
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:
@@ -59,7 +64,7 @@ class Header:
     def __init__(self, table: str, names: list[str], mapping: Mapping[str, str]) -> None:
         self.table, self.names = table, names
         self._loose = [loosely(name) for name in names]
-        self.mapped = {role: self._mapped(role, name) for role, name in mapping.items()}
+        self.mapped = {role: self.named(name) for role, name in mapping.items()}
         self.levels: list[tuple[str, int]] = []
         self.kc_models: dict[str, KcColumns] = {}
         found = [(at, _QUALIFIED.fullmatch(name.strip())) for at, name in enumerate(names)]
@@ -79,12 +84,13 @@ class Header:
                 columns = self.kc_models[models[match[0]]]
                 (columns.opportunities if kind == "opportunity" else columns.predictions).append(at)
 
-    def _mapped(self, role: str, name: str) -> int:
+    def named(self, name: str) -> int:
+        """The column that a user means by `name`."""
         found = best_matches(name, self.names)
         if len(found) != 1:
             raise MissingColumnError(
-                f'{self.table} has {len(found) or "no"} columns named "{name}"; name the {role} '
-                f"column as one of: {listing(self.names)}."
+                f'{self.table} has {len(found) or "no"} columns named "{name}"; choose one of: '
+                f"{listing(self.names, 40)}."
             )
         return found[0]
 
@@ -119,13 +125,13 @@ class Header:
     def outcome_column(self) -> int | None:
         return self.role("outcome", FIRST_ATTEMPT, KDD_FIRST_ATTEMPT)
 
-    def item_columns(self) -> list[int]:
+    def item_columns(self) -> dict[str, int]:
         """An item is hierarchy + problem + step, as far as the table has them."""
         if "item" in self.mapped:
-            return [self.mapped["item"]]
-        hierarchy, *parts = (self.find(name) for name in (HIERARCHY, PROBLEM, STEP))
-        named = [at for at in parts if at is not None]
-        return named if hierarchy is None or not named else [hierarchy, *named]
+            return {"step": self.mapped["item"]}
+        found = zip(ITEM_PARTS, map(self.find, (HIERARCHY, PROBLEM, STEP)), strict=True)
+        parts = {part: at for part, at in found if at is not None}
+        return parts if parts.keys() & {"problem", "step"} else {}
 
     @property
     def holds_transactions(self) -> bool:
