@@ -10,7 +10,7 @@ import pytest
 from examples import ROOT, SHIPPED
 
 PACKAGE = ROOT / "program" / "skillfit"
-BASICS = {"arrays", "errors", "progress", "parallel", "settings", "version"}
+BASICS = {"arrays", "errors", "progress", "parallel", "settings", "signals", "version"}
 # Each layer may import those before it.
 LAYERS = [
     "read",

@@ -15,7 +15,7 @@ from skillfit.parallel import Workers
 from skillfit.read.sources import Source
 from skillfit.report.afm.findings import describe_skipped
 from skillfit.report.afm.model_file import save_model
-from skillfit.report.folder import output_file
+from skillfit.report.folder import replacing
 from skillfit.report.tables import format_table, plain_table
 from skillfit.settings import AFM, Thresholds
 from skillfit.study import comparison
@@ -154,7 +154,7 @@ class Fit(_Shown):
         return to_frame(categorise(self._model.kcs, slopes, curves, thresholds or Thresholds()))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        with output_file(Path(path)) as temporary:
+        with replacing(Path(path)) as temporary:
             save_model(temporary, self._model, self._estimates)
 
     def _parts(self) -> tuple[str, list[str], list[Columns]]:

@@ -1,6 +1,7 @@
 """The options of the AFM jobs and their defaults, for all front ends. Imports nothing heavy."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from skillfit.errors import InputError
 from skillfit.read.options import check_choices
@@ -10,6 +11,7 @@ MODEL_CHOICES = {"afm": (AFM,), "afm+s": (AFM_S,), "both": (AFM, AFM_S)}
 # How a model is spelt in the names of files and columns.
 MODEL_STEMS = {AFM: "afm", AFM_S: "afm_s"}
 CV_TYPES = ("unstratified", "stratified", "student", "item")
+TABLE_SUFFIXES = {"markdown": ".md", "latex": ".tex"}
 
 
 def choose_models(choice: str) -> tuple[str, ...]:
@@ -71,6 +73,21 @@ class Presentation:
     plot_formats: tuple[str, ...] = ("png",)
     table_formats: tuple[str, ...] = ()
     curves: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where a job writes. With `force` it may replace files that it did not write itself.
+
+    `leftovers` are glob patterns for files that are the job's own, although nothing records it.
+    """
+
+    path: Path
+    force: bool = False
+    leftovers: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return str(self.path)
 
 
 @dataclass(frozen=True)

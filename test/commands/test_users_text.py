@@ -7,7 +7,7 @@ import pytest
 from lxml import etree, html
 
 import skillfit
-from examples import KC, STUDENT, read_text_table, run, saved, simulated
+from examples import KC, STUDENT, log_of, read_text_table, run, saved, simulated
 
 NAMES = [
     "a<b & c",
@@ -101,3 +101,8 @@ def test_notebook_latex_and_markdown_escape_the_names(frame):
     assert r"\textbackslash{}input\{x\} 50\% | \_a\_" in fit.to_latex()
     assert r"\\input{x} 50% \| \_a\_" in fit.to_markdown()
     assert r"\<script\>" in fit.to_markdown()
+
+
+def test_a_latex_row_starts_with_nothing_that_reads_as_an_option():
+    rows = skillfit.fit(log_of(("s", "[a]", "hint"), ("s", "*b", "hint"))).to_latex().splitlines()
+    assert [row.split()[0] for row in rows[4:6]] == ["{*}b", "{[}a]"]

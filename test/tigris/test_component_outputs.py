@@ -1,5 +1,7 @@
 """What the components' jobs write, checked in this process."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from component_examples import AFM, ODD_KCS, ODD_MODEL, QUICK, header_of, odd_export, records
@@ -118,3 +120,14 @@ def test_a_name_that_lost_its_accents_is_restored_only_if_one_model_fits(tmp_pat
 )
 def test_messages_name_options_as_the_panel_does(said, reworded):
     assert in_tigris_words(said) == reworded
+
+
+def test_a_rerun_clears_what_the_server_left_in_subfolders(tmp_path):
+    export, out = saved(simulated(kcs=2, kc_models=2), tmp_path / "x.txt"), tmp_path / "out"
+    given = {"cv": "item", "model": "AFM"}
+    for options in ({"compare_kc_models": "true"}, {"curves": "kc2"}):
+        for path in filter(Path.is_file, out.glob("*")):
+            path.unlink()
+        run_afm(export, out, given | options)
+    left = sorted(path.name for path in out.glob("*/**/*") if path.is_file())
+    assert left == ["002_kc2.png", "all_kcs.png"]

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import signal
 import sys
 from contextlib import closing
 from typing import Any
@@ -14,6 +13,7 @@ from skillfit.cli.options import for_terminal
 from skillfit.cli.progress_bar import ProgressBar
 from skillfit.errors import SkillfitError
 from skillfit.progress import listening
+from skillfit.signals import stop_like_ctrl_c
 from skillfit.version import VERSION
 
 
@@ -50,8 +50,8 @@ def commands() -> None:
 
 
 def main() -> None:
-    # Being terminated then unwinds like Ctrl-C, which removes half-written files.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stop_like_ctrl_c()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Frozen objects are spared the collection at exit, which walks every imported module.
     atexit.register(gc.freeze)
     commands(prog_name="skillfit")

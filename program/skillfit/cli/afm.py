@@ -13,6 +13,7 @@ from skillfit.settings import (
     MODEL_CHOICES,
     AfmOptions,
     CompareOptions,
+    Destination,
     Presentation,
     Simulation,
     Thresholds,
@@ -65,7 +66,7 @@ _fitting = shared.combined(
 @_option(Thresholds, "mastery", "The chance of a correct answer that means mastery.")
 @shared.with_workers
 @with_reading
-def afm(file: Path, out: Path, **given: Any) -> None:
+def afm(file: Path, out: Destination, **given: Any) -> None:
     """Fit and cross-validate AFM and AFM+S, and write a report.
 
     FILE is a student-step or transaction export, or a plain log with --student-column,
@@ -93,7 +94,7 @@ def afm(file: Path, out: Path, **given: Any) -> None:
 @click.option("--paper", is_flag=True, help="Run the AFM+S paper's experiment.")
 @shared.with_workers
 @with_reading
-def compare(files: tuple[Path, ...], out: Path, **given: Any) -> None:
+def compare(files: tuple[Path, ...], out: Destination, **given: Any) -> None:
     """Rank KC models, and AFM against AFM+S, on the same steps and folds."""
     options = _gather(CompareOptions, given, validation=_gather(Validation, given))
     from skillfit.jobs.compare import run
@@ -108,7 +109,9 @@ def compare(files: tuple[Path, ...], out: Path, **given: Any) -> None:
 @shared.out_folder
 @click.option("--kc-model", metavar="NAME", help="FILE's name for the KC model, if it differs.")
 @with_reading
-def predict(model_json: Path, file: Path, out: Path, kc_model: str | None, reading: Any) -> None:
+def predict(
+    model_json: Path, file: Path, out: Destination, kc_model: str | None, reading: Any
+) -> None:
     """Apply a saved model to new steps, and estimate new students."""
     from skillfit.jobs.predict import run
 
@@ -119,7 +122,7 @@ def predict(model_json: Path, file: Path, out: Path, kc_model: str | None, readi
 @click.argument("transactions", type=shared.PATH)
 @shared.out_file
 @with_reading
-def rollup(transactions: Path, out: Path, reading: Any) -> None:
+def rollup(transactions: Path, out: Destination, reading: Any) -> None:
     """Roll a transaction export up into DataShop's student-step file."""
     from skillfit.jobs.rollup import run
 
@@ -138,7 +141,7 @@ def rollup(transactions: Path, out: Path, reading: Any) -> None:
 @_option(Simulation, "kc_models", "KC models: the true one, and others that merge its KCs.")
 @click.option("--transactions", is_flag=True, help="Write transactions instead of steps.")
 @_option(Simulation, "seed", "Seed.")
-def simulate(out: Path, **given: Any) -> None:
+def simulate(out: Destination, **given: Any) -> None:
     """Write a simulated export with known parameters."""
     from skillfit.jobs.simulate import run
 

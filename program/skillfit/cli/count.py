@@ -8,6 +8,7 @@ import click
 from skillfit.cli import options as shared
 from skillfit.cli.reading import with_reading
 from skillfit.jobs.count_options import CountOptions, EvaluateOptions, TrainOptions
+from skillfit.settings import Destination
 from skillfit.skills.presets import PRESETS, TESTS
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ _seed = click.option(
 @shared.plot_formats
 @shared.table_formats
 @with_reading
-def count(file: Path, out: Path, **options: Any) -> None:
+def count(file: Path, out: Destination, **options: Any) -> None:
     """Estimate how many skills a test measures.
 
     FILE is a matrix with a row a student, a table with a row an answer, or a DataShop export.
@@ -59,7 +60,7 @@ def count(file: Path, out: Path, **options: Any) -> None:
 @shared.no_plots
 @shared.with_workers
 @with_reading
-def train(out: Path, workers: "Workers", **options: Any) -> None:
+def train(out: Destination, workers: "Workers", **options: Any) -> None:
     """Train a skill-count model for data like yours.
 
     After an interruption, the same command resumes.
@@ -99,7 +100,7 @@ def train(out: Path, workers: "Workers", **options: Any) -> None:
 @shared.plot_formats
 @shared.table_formats
 @shared.with_workers
-def evaluate(out: Path, workers: "Workers", **options: Any) -> None:
+def evaluate(out: Destination, workers: "Workers", **options: Any) -> None:
     """Compare all ways of counting skills on simulated data.
 
     After an interruption, the same command resumes.

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from skillfit.settings import Destination
+
 if TYPE_CHECKING:
     from skillfit.jobs.outcome import Outcome
 
@@ -18,8 +20,23 @@ def combined(*decorators: Callable[[Command], Command]) -> Callable[[Command], C
     return lambda command: functools.reduce(lambda c, add: add(c), reversed(decorators), command)
 
 
-out_folder = click.option("--out", type=PATH, required=True, metavar="DIR", help="Output folder.")
-out_file = click.option("--out", type=PATH, required=True, metavar="FILE", help="Output file.")
+def _with_destination(metavar: str, text: str) -> Callable[[Command], Command]:
+    """Add --out and --force, and pass them on as `out`."""
+
+    def decorate(command: Command) -> Command:
+        @click.option("--out", type=PATH, required=True, metavar=metavar, help=text)
+        @click.option("--force", is_flag=True, help="Replace files that this job did not write.")
+        @functools.wraps(command)
+        def wrapped(out: Path, force: bool, **given: Any) -> Any:
+            return command(out=Destination(out, force), **given)
+
+        return wrapped
+
+    return decorate
+
+
+out_folder = _with_destination("DIR", "Output folder.")
+out_file = _with_destination("FILE", "Output file.")
 no_plots = click.option(
     "--no-plots",
     "plots",

@@ -3,29 +3,28 @@
 from pathlib import Path
 
 from skillfit.data.steps import load_steps
-from skillfit.jobs.outcome import Outcome, with_pointer
+from skillfit.jobs.outcome import Outcome
 from skillfit.parallel import Workers
 from skillfit.read.options import ReadOptions
 from skillfit.report.afm import results as afm_results
 from skillfit.report.afm.findings import warnings_of
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
-from skillfit.settings import AfmOptions, Presentation
+from skillfit.settings import AfmOptions, Destination, Presentation
 from skillfit.study.analysis import Analysis, analyse
 
 
 def run(
     file: Path,
-    out: Path,
+    out: Destination,
     options: AfmOptions,
     presentation: Presentation,
     reading: ReadOptions,
     workers: Workers,
 ) -> Outcome:
-    with output_folder(out, [file], "afm") as folder:
+    with output_folder(out, "afm", [file], presentation) as folder:
         analysis = fill_folder(file, folder, options, presentation, reading, workers)
-    summary = with_pointer(afm_results.summarise(analysis), out)
-    return Outcome(summary, tuple(warnings_of(analysis)))
+    return Outcome(afm_results.summarise(analysis), tuple(warnings_of(analysis))).pointing_to(out)
 
 
 def fill_folder(

@@ -4,37 +4,44 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skillfit.data.steps import load_steps
-from skillfit.jobs.outcome import Outcome, with_pointer
+from skillfit.jobs.outcome import Outcome
 from skillfit.parallel import Workers
 from skillfit.read.options import ReadOptions
 from skillfit.report.compare import results as compare_results
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
-from skillfit.settings import CompareOptions, Presentation
+from skillfit.settings import CompareOptions, Destination, Presentation
 from skillfit.study.comparison import compare_files
 
 
 def run(
     files: Sequence[Path],
-    out: Path,
+    out: Destination,
     options: CompareOptions,
     presentation: Presentation,
     reading: ReadOptions,
     workers: Workers,
 ) -> Outcome:
-    with output_folder(out, files, "compare") as folder:
-        comparison = compare_files([load_steps(file, reading) for file in files], options, workers)
-        compare_results.write_tables(folder, comparison, presentation)
-        pictures = (
-            compare_results.draw_figures(folder, comparison, presentation)
-            if presentation.plots
-            else {}
-        )
-        inputs = {file.name: file.steps.table.checksum for file in comparison.files}
-        record = describe_run("compare", inputs, options, presentation, reading, workers)
-        compare_results.write_report(folder / "report.html", comparison, pictures, record)
-        warnings = [
-            f"{f.name}: {w}" for f in comparison.files for w in compare_results.warnings_of(f)
-        ]
-        write_record(folder, record | {"warnings": warnings})
-    return Outcome(with_pointer(compare_results.summarise(comparison), out), tuple(warnings))
+    with output_folder(out, "compare", files, presentation) as folder:
+        return fill_folder(files, folder, options, presentation, reading, workers).pointing_to(out)
+
+
+def fill_folder(
+    files: Sequence[Path],
+    folder: Path,
+    options: CompareOptions,
+    presentation: Presentation,
+    reading: ReadOptions,
+    workers: Workers,
+) -> Outcome:
+    comparison = compare_files([load_steps(file, reading) for file in files], options, workers)
+    compare_results.write_tables(folder, comparison, presentation)
+    pictures = (
+        compare_results.draw_figures(folder, comparison, presentation) if presentation.plots else {}
+    )
+    inputs = {file.name: file.steps.table.checksum for file in comparison.files}
+    record = describe_run("compare", inputs, options, presentation, reading, workers)
+    compare_results.write_report(folder / "report.html", comparison, pictures, record)
+    warnings = [f"{f.name}: {w}" for f in comparison.files for w in compare_results.warnings_of(f)]
+    write_record(folder, record | {"warnings": warnings})
+    return Outcome(compare_results.summarise(comparison), tuple(warnings))

@@ -4,20 +4,22 @@ from pathlib import Path
 
 from skillfit.data.responses import read_responses
 from skillfit.jobs.count_options import CountOptions
-from skillfit.jobs.outcome import Outcome, with_pointer
+from skillfit.jobs.outcome import Outcome
 from skillfit.progress import announce
 from skillfit.report.count.results import count_summary, write_count_results
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
+from skillfit.settings import Destination, Presentation
 from skillfit.skills.count import SkillCount, chosen_model
 
 _STAGE = "Counting skills"
 
 
-def run(file: Path, out: Path, options: CountOptions) -> Outcome:
-    with output_folder(out, [file], "count") as folder:
+def run(file: Path, out: Destination, options: CountOptions) -> Outcome:
+    shown = Presentation(options.plots, options.plot_formats, options.table_formats)
+    with output_folder(out, "count", [file], shown) as folder:
         result = fill_folder(file, folder, options)
-    return Outcome(with_pointer(count_summary(result), out), tuple(result.warnings))
+    return Outcome(count_summary(result), tuple(result.warnings)).pointing_to(out)
 
 
 def fill_folder(file: Path, folder: Path, options: CountOptions) -> SkillCount:

@@ -1,7 +1,5 @@
 """Test every way of counting skills on simulated data, as the paper does."""
 
-from pathlib import Path
-
 from skillfit.jobs.count_options import EvaluateOptions
 from skillfit.jobs.outcome import Outcome
 from skillfit.jobs.train import SAVED_SETS
@@ -9,14 +7,16 @@ from skillfit.parallel import Workers
 from skillfit.report.count.accuracy import accuracy_summary, write_accuracy
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
+from skillfit.settings import Destination, Presentation
 from skillfit.skills.count import chosen_model
 from skillfit.skills.evaluation import evaluate
 
 
-def run(out: Path, options: EvaluateOptions, workers: Workers) -> Outcome:
+def run(out: Destination, options: EvaluateOptions, workers: Workers) -> Outcome:
     """Write each method's accuracy, its answers, and plots by factor into `out`."""
     model = chosen_model(options.model)
-    with output_folder(out, job="evaluate") as folder:
+    shown = Presentation(options.plots, options.plot_formats, options.table_formats)
+    with output_folder(out, "evaluate", presentation=shown) as folder:
         scores = evaluate(
             model,
             options.tests,
@@ -25,7 +25,7 @@ def run(out: Path, options: EvaluateOptions, workers: Workers) -> Outcome:
             with_rules=options.rules,
             seed=options.seed,
             workers=workers,
-            saved=out / SAVED_SETS,
+            saved=out.path / SAVED_SETS,
         )
         record = describe_run("evaluate", {}, options)
         write_accuracy(

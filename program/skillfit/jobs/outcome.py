@@ -1,7 +1,8 @@
 """What a job tells its front end."""
 
 from dataclasses import dataclass
-from pathlib import Path
+
+from skillfit.settings import Destination
 
 
 @dataclass(frozen=True)
@@ -11,6 +12,6 @@ class Outcome:
     summary: str
     warnings: tuple[str, ...] = ()
 
-
-def with_pointer(summary: str, out: Path) -> str:
-    return f"{summary}\n\nThe results are in {out}; start with report.html."
+    def pointing_to(self, out: Destination) -> "Outcome":
+        pointer = f"The results are in {out}; start with report.html."
+        return Outcome(f"{self.summary}\n\n{pointer}", self.warnings)

@@ -10,14 +10,15 @@ from skillfit.report.afm.model_file import load_model
 from skillfit.report.afm.predict_results import write_predictions
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
+from skillfit.settings import Destination
 from skillfit.study.model import apply_model
 
 
 def run(
-    model_file: Path, file: Path, out: Path, kc_model: str | None, reading: ReadOptions
+    model_file: Path, file: Path, out: Destination, kc_model: str | None, reading: ReadOptions
 ) -> Outcome:
     model, _ = load_model(model_file)
-    with output_folder(out, [model_file, file], "predict") as folder:
+    with output_folder(out, "predict", [model_file, file]) as folder:
         steps = load_steps(file, reading, [kc_model or model.kc_model])
         applied = apply_model(model, steps, kc_model)
         lines = write_predictions(folder, model.name, applied)

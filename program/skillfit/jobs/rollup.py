@@ -8,10 +8,11 @@ from skillfit.read.options import ReadOptions
 from skillfit.read.sources import open_table
 from skillfit.report.folder import output_file
 from skillfit.report.student_step import write_student_step
+from skillfit.settings import Destination
 
 
-def run(file: Path, out: Path, reading: ReadOptions) -> Outcome:
-    with output_file(out, [file]) as path:
+def run(file: Path, out: Destination, reading: ReadOptions) -> Outcome:
+    with output_file(out, "rollup", [file]) as path:
         rolled = roll_up(open_table(file, reading), reading)
         write_student_step(path, rolled)
     return Outcome("\n".join([*rolled.notes, f"The rollup is in {out}."]))

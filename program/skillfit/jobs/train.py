@@ -1,7 +1,5 @@
 """Train a skill-count model for a design or a matrix, and test it on held-out sets."""
 
-from pathlib import Path
-
 import numpy as np
 
 from skillfit.data.responses import Responses, read_responses
@@ -11,6 +9,7 @@ from skillfit.parallel import Workers
 from skillfit.report.count.accuracy import accuracy_summary, write_accuracy
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
+from skillfit.settings import Destination, Presentation
 from skillfit.skills.design import read_design
 from skillfit.skills.evidence import sampled_students
 from skillfit.skills.model import MODEL_FILE, shipped_model
@@ -22,14 +21,14 @@ SAVED_SETS = "simulations"
 """The subfolder whose batches outlive an interrupted run, so that the next one resumes."""
 
 
-def run(out: Path, options: TrainOptions, workers: Workers) -> Outcome:
+def run(out: Destination, options: TrainOptions, workers: Workers) -> Outcome:
     """Write the model, and its held-out accuracy, into `out`."""
     matched = read_responses(options.match, options.reading) if options.match else None
     observed = ~np.isnan(sampled_students(matched.values)) if matched else None
     mixture = _mixture(options, matched)
-    simulation = Simulation(mixture, options.seed, workers, out / SAVED_SETS, observed)
+    simulation = Simulation(mixture, options.seed, workers, out.path / SAVED_SETS, observed)
     inputs = [path for path in (options.design, options.match) if path]
-    with output_folder(out, inputs, "train") as folder:
+    with output_folder(out, "train", inputs, Presentation(options.plots)) as folder:
         model = train_model(
             simulation,
             options.sets,

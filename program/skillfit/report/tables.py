@@ -17,8 +17,9 @@ from skillfit.read.cells import (
     to_text,
 )
 from skillfit.read.table import batch_rows
+from skillfit.settings import TABLE_SUFFIXES
 
-TABLE_FORMATS = {"markdown": (".md", "github"), "latex": (".tex", "latex_booktabs")}
+_TABULATE_STYLES = {"markdown": "github", "latex": "latex_booktabs"}
 # What a spreadsheet would run as a formula. A plain number is none, whatever its sign. Text that
 # already has apostrophes before such a start gains one more, so that no two names become equal.
 _FORMULA = r"^('*\s*[=+\-@]|'*[\t\r])"
@@ -119,21 +120,20 @@ def format_table(table: Columns, style: str) -> str:
 
     def text(value: Any) -> str:
         cell = re.sub(r"\s+", " ", show(value))
-        if style == "latex":
-            # tabulate escapes the rest. After \\ or \midrule, [ or * would be read as an option.
-            return re.sub(r"^[\[*]", "\u00a0\\g<0>", cell)
-        return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", cell)
+        # tabulate escapes LaTeX itself.
+        return cell if style == "latex" else re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", cell)
 
     lists = [values_of(table[name]) for name in table]
     rows = [[text(value) for value in row] for row in zip(*lists, strict=True)]
-    return tabulate(
+    laid_out = tabulate(
         rows,
         [text(title_of(name)) for name in table],
-        TABLE_FORMATS[style][1],
+        _TABULATE_STYLES[style],
         disable_numparse=True,
-        preserve_whitespace=True,
         colalign=["right" if is_numeric(values) else "left" for values in lists] if rows else None,
     )
+    # After LaTeX's \\ or \midrule, [ or * would be read as an option.
+    return re.sub(r"(?m)^( *)([\[*])", r"\1{\2}", laid_out)
 
 
 def write_table(path: Path, table: Columns, also: Sequence[str] = ()) -> None:
@@ -141,4 +141,4 @@ def write_table(path: Path, table: Columns, also: Sequence[str] = ()) -> None:
     write_csv(path, table)
     for style in also:
         text = format_table(table, style) + "\n"
-        path.with_suffix(TABLE_FORMATS[style][0]).write_text(text, encoding="utf-8")
+        path.with_suffix(TABLE_SUFFIXES[style]).write_text(text, encoding="utf-8")

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from skillfit.errors import InputError
 from skillfit.read.options import ReadOptions
-from skillfit.report.folder import output_folder
+from skillfit.report.contents import CONTENTS
+from skillfit.report.folder import MANIFEST, output_folder
+from skillfit.settings import Destination, Presentation
 from skillfit.tigris.options import Given, afm_settings, count_settings
 
 # What a server in the C locale leaves of characters that are not ASCII.
@@ -24,7 +26,9 @@ def run_afm(file: Path, out: Path, given: Given) -> Sequence[str]:
     options, shared = settings.options, (settings.presentation, settings.reading, Workers())
     if options.kc_model and _LOST.search(options.kc_model):
         options = replace(options, kc_model=_restore(options.kc_model, file, settings.reading))
-    with output_folder(out, [file], "afm") as folder:
+    compared = [f"comparison/{name}" for name in CONTENTS["compare"].files(settings.presentation)]
+    more = ["model_values.xml", "parameters.xml", *(compared if settings.comparison else [])]
+    with output_folder(_destination(out, "afm"), "afm", [file], shared[0], more) as folder:
         analysis = fill_folder(file, folder, options, *shared)
         write_model_values(folder / "model_values.xml", analysis)
         write_parameters(folder / "parameters.xml", analysis)
@@ -33,9 +37,20 @@ def run_afm(file: Path, out: Path, given: Given) -> Sequence[str]:
         if settings.comparison:
             from skillfit.jobs import compare
 
-            outcome = compare.run([file], folder / "comparison", settings.comparison, *shared)
+            (folder / "comparison").mkdir()
+            outcome = compare.fill_folder(
+                [file], folder / "comparison", settings.comparison, *shared
+            )
             warnings += outcome.warnings
     return warnings
+
+
+def _destination(out: Path, job: str) -> Destination:
+    """Before a rerun the server deletes the top-level files, our list among them, and no others."""
+    shown = Presentation()
+    compared = [f"comparison/{name}" for name in [*CONTENTS["compare"].files(shown), MANIFEST]]
+    figures = [name for name in CONTENTS[job].files(shown) if "/" in name]
+    return Destination(out, leftovers=(*figures, *(compared if job == "afm" else [])))
 
 
 def _restore(damaged: str, file: Path, reading: ReadOptions) -> str:
@@ -65,7 +80,7 @@ def _restore(damaged: str, file: Path, reading: ReadOptions) -> str:
 def run_count(file: Path, out: Path, given: Given) -> Sequence[str]:
     from skillfit.jobs.count import run
 
-    return run(file, out, count_settings(given)).warnings
+    return run(file, _destination(out, "count"), count_settings(given)).warnings
 
 
 JOBS = {"afm": run_afm, "count": run_count}

@@ -1,7 +1,6 @@
 """One run of a component: Tigris's arguments in; results, or one sentence on stderr, out."""
 
 import os
-import signal
 import sys
 import traceback
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from urllib.parse import unquote
 
 from skillfit.errors import InputError, SkillfitError
 from skillfit.progress import announce, listening
+from skillfit.signals import stop_like_ctrl_c
 from skillfit.tigris.channels import LOG_NAME, WorkflowLog, divert_output, one_line
 from skillfit.tigris.jobs import JOBS
 from skillfit.tigris.options import OFFERED, in_tigris_words
@@ -35,8 +35,7 @@ def main(arguments: Sequence[str]) -> int:
     except OSError as error:
         print(one_line(f"Cannot write to {out}: {error.strerror}."), file=sys.stderr)
         return 1
-    # Being terminated then unwinds like Ctrl-C, which removes half-written files.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stop_like_ctrl_c()
     try:
         with listening(log.progress):
             _run(flags, files, out, log)

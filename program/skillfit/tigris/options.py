@@ -115,4 +115,8 @@ def in_tigris_words(message: str) -> str:
 
     flag = r'"[^"]*"|--(?P<flag>[a-z]+(?:-[a-z]+)*)(?P<value> (?=\d|mdy|utf-))?'
     flag += r"|^(?P<field>\w+)(?= must be)"
-    return re.sub(flag, reword, message.replace(" (codes= in the library)", ""))
+    return re.sub(
+        flag,
+        reword,
+        message.replace(" (codes= in the library)", "").replace(", or add --force", ""),
+    )

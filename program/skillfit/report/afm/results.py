@@ -108,7 +108,6 @@ def write_report(
         categories=_in_order(analysis.categories, order),
         kc_tables=kc_tables,
         flags={flag: meaning for flag, meaning in FLAGS.items() if flag in raised},
-        students=analysis.student_parameters,
         pictures=pictures[: _MOST_CURVES_ON_PAGE + 1],
         record=record,
     )
