@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from skillfit.cli import commands
 from skillfit.data.simulate import SimulatedExport
-from skillfit.settings import Simulation
+from skillfit.settings import SimulationOptions
 
 ROOT = Path(__file__).parent.parent
 SHIPPED = ROOT / "test" / "test_data" / "simulated_steps.txt"
@@ -19,7 +19,7 @@ KC, OPPORTUNITY = "KC (Default)", "Opportunity (Default)"
 
 def simulated(steps=600, students=12, kcs=4, **design):
     """A simulated export as a DataFrame of text. Repeated column names stay repeated."""
-    export = SimulatedExport(Simulation(steps, students, kcs, **design))
+    export = SimulatedExport(SimulationOptions(steps, students, kcs, **design))
     columns = export.read(range(len(export.header)))
     cells = np.array([column.tolist() for column in columns.values()], object)
     return pd.DataFrame(cells.T, columns=export.header)

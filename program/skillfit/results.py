@@ -121,7 +121,7 @@ class Fit(_Shown):
 
     def predict(self, steps: "Steps | Source", *, kc_model: str | None = None) -> Floats:
         """P(correct) for each step, in order, and NaN without a KC. No outcome is looked at."""
-        return apply_model(self._model, as_steps(steps), kc_model).chances()
+        return apply_model(self._model, as_steps(steps), kc_model).probabilities()
 
     def new_students(
         self, steps: "Steps | Source", *, kc_model: str | None = None
@@ -190,7 +190,7 @@ class CrossValidation(_Shown):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison(_Shown):
-    _comparison: comparison.Comparison
+    _comparison: comparison.ComparedFiles
 
     @property
     def tables(self) -> "dict[str, pd.DataFrame]":

@@ -119,7 +119,7 @@ class CompareOptions:
 
 
 @dataclass(frozen=True)
-class Simulation:
+class SimulationOptions:
     """The design of a simulated export. `kcs_per_student=None` means all KCs."""
 
     steps: int = 4_000

@@ -10,7 +10,7 @@ from skillfit.afm import blocks
 from skillfit.afm.likelihood import expand, objective
 from skillfit.afm.parameters import Parameters
 from skillfit.afm.uncertainty import estimate_uncertainty
-from skillfit.study.sample import draw_sample
+from skillfit.study.sample import select_sample
 
 pytestmark = [
     pytest.mark.parametrize("slips", [False, True]),
@@ -22,7 +22,7 @@ class Case:
     def __init__(self, slips, kcs_per_step, students):
         frame = simulated(40 * students, students, 5, kcs_per_step=kcs_per_step)
         frame = frame.sample(frac=1, random_state=0)
-        sample = draw_sample(skillfit.read_steps(frame), "Default")
+        sample = select_sample(skillfit.read_steps(frame), "Default")
         self.data = blocks.cut_blocks(sample.design, sample.correct)
         self.dense = DenseModel(frame, slips)
         self.x = np.random.default_rng(0).normal(0, 0.15, len(self.dense.ridge))

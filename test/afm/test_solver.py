@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import skillfit
 from examples import KC, OPPORTUNITY, OUTCOME, STUDENT, dense_design, log_of, simulated
 from skillfit.data.simulate import SimulatedExport
-from skillfit.settings import Simulation
+from skillfit.settings import SimulationOptions
 
 both_models = pytest.mark.parametrize("model", ["afm", "afm+s"])
 
@@ -56,7 +56,9 @@ def test_scipy_finds_the_same_minimum(model, kcs_per_step, seed):
 @pytest.mark.parametrize(("model", "slip"), [("afm", 0), ("afm+s", 0.1)])
 @pytest.mark.parametrize("kcs_per_step", [1, 2])
 def test_simulated_parameters_are_recovered(model, slip, kcs_per_step):
-    export = SimulatedExport(Simulation(200_000, 400, 8, kcs_per_step=kcs_per_step, slip=slip))
+    export = SimulatedExport(
+        SimulationOptions(200_000, 400, 8, kcs_per_step=kcs_per_step, slip=slip)
+    )
     fit = skillfit.fit(export, model=model)
     np.testing.assert_allclose(fit.kcs.intercept, export.intercept, atol=0.25)
     np.testing.assert_allclose(fit.kcs.slope, export.slope, rtol=0.1, atol=0.02)

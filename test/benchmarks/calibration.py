@@ -10,16 +10,16 @@ import numpy as np
 
 import skillfit
 from skillfit.data.simulate import SimulatedExport
-from skillfit.settings import Simulation
+from skillfit.settings import SimulationOptions
 from skillfit.study.diagnosis import SLIP_LEVEL
 
 # Geometry has 59 students, 15 KCs and 5,104 steps. In each design a student meets a KC 30 times
 # on average.
 DESIGNS = {
-    "59 students, 15 KCs, 3 each": Simulation(5310, 59, 15, kcs_per_student=3),
-    "59 students, 3 KCs": Simulation(5310, 59, 3),
-    "59 students, 15 KCs, all": Simulation(26550, 59, 15),
-    "59 students, 15 KCs, 1-3 a step": Simulation(13275, 59, 15, kcs_per_step=3),
+    "59 students, 15 KCs, 3 each": SimulationOptions(5310, 59, 15, kcs_per_student=3),
+    "59 students, 3 KCs": SimulationOptions(5310, 59, 3),
+    "59 students, 15 KCs, all": SimulationOptions(26550, 59, 15),
+    "59 students, 15 KCs, 1-3 a step": SimulationOptions(13275, 59, 15, kcs_per_step=3),
 }
 WELL_OBSERVED = 200
 

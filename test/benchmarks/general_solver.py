@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 import skillfit
-from skillfit.study.sample import draw_sample
+from skillfit.study.sample import select_sample
 
 
 def matrix_of(design, scale):
@@ -26,7 +26,7 @@ def matrix_of(design, scale):
 
 
 def main(path, library, solver, scale, tolerance):
-    sample = draw_sample(skillfit.read_steps(path), "Default")
+    sample = select_sample(skillfit.read_steps(path), "Default")
     x, y = matrix_of(sample.design, float(scale)), sample.correct.astype(float)
     ridge = 1.0 * (np.arange(x.shape[1]) < sample.design.students)
     shared = {"fit_intercept": False, "solver": solver, "max_iter": 9999}

@@ -7,19 +7,21 @@ import subprocess
 import sys
 from dataclasses import asdict, replace
 
-from skillfit.settings import Simulation
+from skillfit.settings import SimulationOptions
 
-MILLION = Simulation(1_000_000, 3000, 300, kcs_per_student=30, seed=11)
+MILLION = SimulationOptions(1_000_000, 3000, 300, kcs_per_student=30, seed=11)
 EXPORTS = {
-    "small": Simulation(5000, 60, 15, kc_models=2, seed=12),
+    "small": SimulationOptions(5000, 60, 15, kc_models=2, seed=12),
     "100k": replace(MILLION, steps=100_000, students=300, kc_models=2),
     "1M": replace(MILLION, kc_models=2),
     "1M multi-KC": replace(MILLION, kcs_per_step=3),
     "1M all KCs": replace(MILLION, kcs_per_student=None),
-    "5,000 KCs": Simulation(200_000, 200, 5000, kcs_per_student=500, items_per_kc=2, seed=13),
-    "60 KC models": Simulation(20_000, 100, 40, kc_models=60, seed=14),
-    "2M": Simulation(2_000_000, 600, 900, kcs_per_student=200, kcs_per_step=2, seed=15),
-    "20M": Simulation(20_000_000, 6000, 900, kcs_per_student=200, kcs_per_step=2, seed=15),
+    "5,000 KCs": SimulationOptions(
+        200_000, 200, 5000, kcs_per_student=500, items_per_kc=2, seed=13
+    ),
+    "60 KC models": SimulationOptions(20_000, 100, 40, kc_models=60, seed=14),
+    "2M": SimulationOptions(2_000_000, 600, 900, kcs_per_student=200, kcs_per_step=2, seed=15),
+    "20M": SimulationOptions(20_000_000, 6000, 900, kcs_per_student=200, kcs_per_step=2, seed=15),
 }
 REAL = {"ds76": "ds76_step.txt", "ds1": "ds1_step_9999.txt", "KDD": "kdd_ct_truncated.csv"}
 MATRICES = {

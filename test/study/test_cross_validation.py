@@ -9,12 +9,12 @@ from examples import KC, OUTCOME, STUDENT, log_of, simulated
 from skillfit.settings import CV_TYPES
 from skillfit.study.fitting import predict_held_out
 from skillfit.study.folds import make_splits
-from skillfit.study.sample import draw_sample
+from skillfit.study.sample import select_sample
 
 
 def split_of(frame, cv_type, seed=0):
     steps = skillfit.read_steps(frame)
-    sample = draw_sample(steps, "Default")
+    sample = select_sample(steps, "Default")
     (split,), _ = make_splits(steps, [sample], {cv_type: 1}, 3, seed)
     return sample, split.fold
 

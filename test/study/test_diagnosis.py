@@ -9,7 +9,7 @@ from statsmodels.stats.proportion import proportion_confint
 import skillfit
 from examples import KC, OPPORTUNITY, OUTCOME, STUDENT, log_of, simulated
 from skillfit.data.simulate import SimulatedExport
-from skillfit.settings import Simulation
+from skillfit.settings import SimulationOptions
 
 
 def test_curves_equal_grouped_means_with_wilson_intervals():
@@ -95,7 +95,9 @@ def test_intervals_cover_the_truth(model, slip):
     """A coarse guard. test/benchmarks/calibration.py measures the coverage closely."""
     covered = []
     for seed in range(25):
-        export = SimulatedExport(Simulation(5310, 59, 15, kcs_per_student=3, slip=slip, seed=seed))
+        export = SimulatedExport(
+            SimulationOptions(5310, 59, 15, kcs_per_student=3, slip=slip, seed=seed)
+        )
         kcs = skillfit.fit(export, model=model).kcs
         truth = pd.DataFrame(export.true_kcs).set_index("kc").loc[kcs.kc].reset_index()
         for name in ("intercept", "slope"):
@@ -107,6 +109,8 @@ def test_intervals_cover_the_truth(model, slip):
 
 @pytest.mark.parametrize(("slip", "least", "most"), [(0, 0, 2), (0.1, 17, 20)])
 def test_slipping_is_claimed_only_where_students_slip(slip, least, most):
-    designs = [Simulation(5310, 59, 15, kcs_per_student=3, slip=slip, seed=s) for s in range(20)]
+    designs = [
+        SimulationOptions(5310, 59, 15, kcs_per_student=3, slip=slip, seed=s) for s in range(20)
+    ]
     claims = sum(skillfit.fit(SimulatedExport(d)).slip_p_value < 0.01 for d in designs)
     assert least <= claims <= most

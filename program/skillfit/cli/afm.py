@@ -15,7 +15,7 @@ from skillfit.settings import (
     CompareOptions,
     Destination,
     Presentation,
-    Simulation,
+    SimulationOptions,
     Thresholds,
     Validation,
 )
@@ -131,18 +131,20 @@ def rollup(transactions: Path, out: Destination, reading: Any) -> None:
 
 @click.command()
 @shared.out_file
-@_option(Simulation, "steps", "Steps in all.")
-@_option(Simulation, "students", "Students.")
-@_option(Simulation, "kcs", "KCs.")
-@_option(Simulation, "kcs_per_student", "KCs that a student works on.  [default: all]", type=int)
-@_option(Simulation, "kcs_per_step", "A step has from one to this many KCs.")
-@_option(Simulation, "items_per_kc", "Items for each KC.")
-@_option(Simulation, "slip", "Slip probability of every step.")
-@_option(Simulation, "kc_models", "KC models: the true one, and others that merge its KCs.")
+@_option(SimulationOptions, "steps", "Steps in all.")
+@_option(SimulationOptions, "students", "Students.")
+@_option(SimulationOptions, "kcs", "KCs.")
+@_option(
+    SimulationOptions, "kcs_per_student", "KCs that a student works on.  [default: all]", type=int
+)
+@_option(SimulationOptions, "kcs_per_step", "A step has from one to this many KCs.")
+@_option(SimulationOptions, "items_per_kc", "Items for each KC.")
+@_option(SimulationOptions, "slip", "Slip probability of every step.")
+@_option(SimulationOptions, "kc_models", "KC models: the true one, and others that merge its KCs.")
 @click.option("--transactions", is_flag=True, help="Write transactions instead of steps.")
-@_option(Simulation, "seed", "Seed.")
+@_option(SimulationOptions, "seed", "Seed.")
 def simulate(out: Destination, **given: Any) -> None:
     """Write a simulated export with known parameters."""
     from skillfit.jobs.simulate import run
 
-    shared.tell(run(out, Simulation(**given)))
+    shared.tell(run(out, SimulationOptions(**given)))

@@ -10,7 +10,7 @@ import click
 from skillfit.settings import Destination
 
 if TYPE_CHECKING:
-    from skillfit.jobs.outcome import Outcome
+    from skillfit.jobs.summary import Summary
 
 Command = Callable[..., Any]
 PATH = click.Path(path_type=Path)
@@ -81,7 +81,7 @@ def for_terminal(text: str) -> str:
     return "".join(c if c == "\n" or c.isprintable() else "\ufffd" for c in text)
 
 
-def tell(outcome: "Outcome") -> None:
-    click.echo(for_terminal(outcome.summary))
-    for warning in outcome.warnings:
+def tell(summary: "Summary") -> None:
+    click.echo(for_terminal(summary.text))
+    for warning in summary.warnings:
         click.echo(for_terminal(f"Warning: {warning}"))

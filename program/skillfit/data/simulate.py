@@ -18,7 +18,7 @@ from skillfit.read.cells import (
 from skillfit.read.header import qualified
 from skillfit.read.table import Table, batch_rows
 from skillfit.read.times import as_timestamps
-from skillfit.settings import Simulation
+from skillfit.settings import SimulationOptions
 
 TRUE_MODEL = "Default"
 _START, _SECONDS_A_STEP, _SECONDS_AN_ATTEMPT = 1_704_096_000, 60, 20
@@ -44,7 +44,7 @@ class SimulatedExport(Table):
     at random.
     """
 
-    def __init__(self, design: Simulation) -> None:
+    def __init__(self, design: SimulationOptions) -> None:
         self.design, self.name = design, "The simulation"
         random = np.random.default_rng([design.seed, 0])
         # A stream of their own, so that more students meet the same KCs.

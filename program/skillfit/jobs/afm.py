@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from skillfit.data.steps import load_steps
-from skillfit.jobs.outcome import Outcome
+from skillfit.jobs.summary import Summary
 from skillfit.parallel import Workers
 from skillfit.read.options import ReadOptions
 from skillfit.report.afm import results as afm_results
@@ -21,10 +21,10 @@ def run(
     presentation: Presentation,
     reading: ReadOptions,
     workers: Workers,
-) -> Outcome:
+) -> Summary:
     with output_folder(out, "afm", [file], presentation) as folder:
         analysis = fill_folder(file, folder, options, presentation, reading, workers)
-    return Outcome(afm_results.summarise(analysis), tuple(warnings_of(analysis))).pointing_to(out)
+    return Summary(afm_results.summarise(analysis), tuple(warnings_of(analysis))).pointing_to(out)
 
 
 def fill_folder(

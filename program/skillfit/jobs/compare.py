@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skillfit.data.steps import load_steps
-from skillfit.jobs.outcome import Outcome
+from skillfit.jobs.summary import Summary
 from skillfit.parallel import Workers
 from skillfit.read.options import ReadOptions
 from skillfit.report.compare import results as compare_results
@@ -21,7 +21,7 @@ def run(
     presentation: Presentation,
     reading: ReadOptions,
     workers: Workers,
-) -> Outcome:
+) -> Summary:
     with output_folder(out, "compare", files, presentation) as folder:
         return fill_folder(files, folder, options, presentation, reading, workers).pointing_to(out)
 
@@ -33,7 +33,7 @@ def fill_folder(
     presentation: Presentation,
     reading: ReadOptions,
     workers: Workers,
-) -> Outcome:
+) -> Summary:
     comparison = compare_files([load_steps(file, reading) for file in files], options, workers)
     compare_results.write_tables(folder, comparison, presentation)
     pictures = (
@@ -44,4 +44,4 @@ def fill_folder(
     compare_results.write_report(folder / "report.html", comparison, pictures, record)
     warnings = [f"{f.name}: {w}" for f in comparison.files for w in compare_results.warnings_of(f)]
     write_record(folder, record | {"warnings": warnings})
-    return Outcome(compare_results.summarise(comparison), tuple(warnings))
+    return Summary(compare_results.summarise(comparison), tuple(warnings))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from skillfit.data.responses import read_responses
 from skillfit.jobs.count_options import CountOptions
-from skillfit.jobs.outcome import Outcome
+from skillfit.jobs.summary import Summary
 from skillfit.progress import announce
 from skillfit.report.count.results import count_summary, write_count_results
 from skillfit.report.folder import output_folder
@@ -15,11 +15,11 @@ from skillfit.skills.count import SkillCount, chosen_model
 _STAGE = "Counting skills"
 
 
-def run(file: Path, out: Destination, options: CountOptions) -> Outcome:
+def run(file: Path, out: Destination, options: CountOptions) -> Summary:
     shown = Presentation(options.plots, options.plot_formats, options.table_formats)
     with output_folder(out, "count", [file], shown) as folder:
         result = fill_folder(file, folder, options)
-    return Outcome(count_summary(result), tuple(result.warnings)).pointing_to(out)
+    return Summary(count_summary(result), tuple(result.warnings)).pointing_to(out)
 
 
 def fill_folder(file: Path, folder: Path, options: CountOptions) -> SkillCount:

@@ -1,7 +1,7 @@
 """Test every way of counting skills on simulated data, as the paper does."""
 
 from skillfit.jobs.count_options import EvaluateOptions
-from skillfit.jobs.outcome import Outcome
+from skillfit.jobs.summary import Summary
 from skillfit.jobs.train import SAVED_SETS
 from skillfit.parallel import Workers
 from skillfit.report.count.accuracy import accuracy_summary, write_accuracy
@@ -12,7 +12,7 @@ from skillfit.skills.count import chosen_model
 from skillfit.skills.evaluation import evaluate
 
 
-def run(out: Destination, options: EvaluateOptions, workers: Workers) -> Outcome:
+def run(out: Destination, options: EvaluateOptions, workers: Workers) -> Summary:
     """Write each method's accuracy, its answers, and plots by factor into `out`."""
     model = chosen_model(options.model)
     shown = Presentation(options.plots, options.plot_formats, options.table_formats)
@@ -36,4 +36,4 @@ def run(out: Destination, options: EvaluateOptions, workers: Workers) -> Outcome
             table_formats=options.table_formats,
         )
         write_record(folder, record)
-    return Outcome(f"{accuracy_summary(scores)}\nResults are in {out}.")
+    return Summary(f"{accuracy_summary(scores)}\nResults are in {out}.")

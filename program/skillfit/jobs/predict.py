@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from skillfit.data.steps import load_steps
-from skillfit.jobs.outcome import Outcome
+from skillfit.jobs.summary import Summary
 from skillfit.read.options import ReadOptions
 from skillfit.report.afm.model_file import load_model
 from skillfit.report.afm.predict_results import write_predictions
@@ -16,7 +16,7 @@ from skillfit.study.model import apply_model
 
 def run(
     model_file: Path, file: Path, out: Destination, kc_model: str | None, reading: ReadOptions
-) -> Outcome:
+) -> Summary:
     model, _ = load_model(model_file)
     with output_folder(out, "predict", [model_file, file]) as folder:
         steps = load_steps(file, reading, [kc_model or model.kc_model])
@@ -30,4 +30,4 @@ def run(
         record["options"]["kc_model"] = applied.kc_model
         unseen = {"unseen_students": applied.unseen_students, "unseen_kcs": applied.unseen_kcs}
         write_record(folder, record | unseen)
-    return Outcome("\n".join([*lines, f"The results are in {out}."]))
+    return Summary("\n".join([*lines, f"The results are in {out}."]))

@@ -4,7 +4,7 @@ import numpy as np
 
 from skillfit.data.responses import Responses, read_responses
 from skillfit.jobs.count_options import TrainOptions
-from skillfit.jobs.outcome import Outcome
+from skillfit.jobs.summary import Summary
 from skillfit.parallel import Workers
 from skillfit.report.count.accuracy import accuracy_summary, write_accuracy
 from skillfit.report.folder import output_folder
@@ -21,7 +21,7 @@ SAVED_SETS = "simulations"
 """The subfolder whose batches outlive an interrupted run, so that the next one resumes."""
 
 
-def run(out: Destination, options: TrainOptions, workers: Workers) -> Outcome:
+def run(out: Destination, options: TrainOptions, workers: Workers) -> Summary:
     """Write the model, and its held-out accuracy, into `out`."""
     matched = read_responses(options.match, options.reading) if options.match else None
     observed = ~np.isnan(sampled_students(matched.values)) if matched else None
@@ -43,7 +43,7 @@ def run(out: Destination, options: TrainOptions, workers: Workers) -> Outcome:
         record = describe_run("train", {matched.name: matched.checksum} if matched else {}, options)
         write_accuracy(folder, scores, record, plot_formats=("png",) * options.plots)
         write_record(folder, record)
-    return Outcome(f"{accuracy_summary(scores)}\nUse it with: skillfit count FILE --model {out}")
+    return Summary(f"{accuracy_summary(scores)}\nUse it with: skillfit count FILE --model {out}")
 
 
 def _mixture(options: TrainOptions, matched: Responses | None) -> Mixture:

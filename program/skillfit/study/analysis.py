@@ -15,13 +15,13 @@ from skillfit.study.estimates import Estimates, estimate
 from skillfit.study.fitting import SampleResult, fit_samples
 from skillfit.study.folds import make_splits
 from skillfit.study.model import Model, apply_model, describe_fit
-from skillfit.study.sample import draw_sample
+from skillfit.study.sample import select_sample
 from skillfit.study.scores import fold_table, rmse_table
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """The dictionaries are by model name. `chances` are P(correct) for all steps, in order.
+    """The dictionaries are by model name. `probabilities` are P(correct) for all steps, in order.
 
     `skipped` has the reason for each kind of cross-validation that could not run.
     """
@@ -31,7 +31,7 @@ class Analysis:
     options: AfmOptions
     models: dict[str, Model]
     estimates: dict[str, Estimates]
-    chances: dict[str, Floats]
+    probabilities: dict[str, Floats]
     cv_rmse: Columns
     cv_folds: Columns
     skipped: dict[str, str]
@@ -61,7 +61,7 @@ def validate(
 ) -> tuple[SampleResult, dict[str, str]]:
     """Cross-validate one KC model and, with `whole`, fit all of its steps too."""
     models = choose_models(model)
-    sample = draw_sample(steps, steps.choose_kc_model(kc_model))
+    sample = select_sample(steps, steps.choose_kc_model(kc_model))
     splits, skipped = make_splits(steps, [sample], plan.repeats_by_type, plan.folds, plan.seed)
     return fit_samples([sample], models, splits, workers, whole)[0], skipped
 
@@ -75,9 +75,11 @@ def analyse(steps: Steps, options: AfmOptions, workers: Workers) -> Analysis:
     estimates = {
         n: estimate(sample, models[n], workers) for n in tracked(models, "Intervals", len(models))
     }
-    chances = {name: apply_model(model, steps).chances() for name, model in models.items()}
+    probabilities = {
+        name: apply_model(model, steps).probabilities() for name, model in models.items()
+    }
     curves = learning_curves(
-        sample, {name: chance[sample.rows] for name, chance in chances.items()}
+        sample, {name: probability[sample.rows] for name, probability in probabilities.items()}
     )
     return Analysis(
         steps=steps,
@@ -85,7 +87,7 @@ def analyse(steps: Steps, options: AfmOptions, workers: Workers) -> Analysis:
         options=options,
         models=models,
         estimates=estimates,
-        chances=chances,
+        probabilities=probabilities,
         cv_rmse=rmse_table([result]),
         cv_folds=fold_table([result]),
         skipped=skipped,

@@ -7,9 +7,9 @@ from skillfit.data.columns import Columns, from_rows, labelled, stack
 from skillfit.data.steps import Steps
 from skillfit.parallel import Workers
 from skillfit.settings import AFM_S, CompareOptions
-from skillfit.study.contest import Contest, Entry, hold_contest
 from skillfit.study.coverage import Coverage, choose_kc_models, find_common_steps
 from skillfit.study.diagnosis import judge_slipping
+from skillfit.study.ranking import Candidate, Ranking, rank_models
 from skillfit.study.sample import BASELINE
 from skillfit.study.scores import (
     Difference,
@@ -24,34 +24,34 @@ _PAIR = ("kc_model", "model", "versus_kc_model", "versus_model", "cv_type")
 
 @dataclass(frozen=True, eq=False)
 class FileComparison:
-    """`aside` has a contest for each sparse KC model: with the winner, on their shared steps."""
+    """`aside` has a ranking for each sparse KC model: with the winner, on their shared steps."""
 
     name: str
     steps: Steps
     coverage: Coverage
-    contest: Contest
-    aside: dict[str, Contest]
+    ranking: Ranking
+    aside: dict[str, Ranking]
 
     @cached_property
     def differences_to_best(self) -> Columns:
-        best, *others = self.contest.entries
-        return _differences([(entry, best) for entry in others])
+        best, *others = self.ranking.candidates
+        return _differences([(candidate, best) for candidate in others])
 
     @property
     def differences(self) -> Columns:
-        """Every entry against the best one, and AFM+S against AFM for each KC model."""
-        pairs = [p for p in self.contest.pairs_of_models() if self.contest.entries[0] not in p]
+        """Every candidate against the best one, and AFM+S against AFM for each KC model."""
+        pairs = [p for p in self.ranking.pairs_of_models() if self.ranking.candidates[0] not in p]
         return stack([self.differences_to_best, _differences(pairs)])
 
     @cached_property
     def tables(self) -> dict[str, Columns]:
-        results = self.contest.results
-        fits = {(e.fitted.kc_model, e.fitted.name): e.fitted.stats for e in self.contest.entries}
+        results = self.ranking.results
+        fits = {(e.fitted.kc_model, e.fitted.name): e.fitted.stats for e in self.ranking.candidates}
         return {
             "model_fit": from_rows([fits[r.sample.kc_model, m] for r in results for m in r.models]),
             "cv_rmse": rmse_table(results),
             "cv_folds": fold_table(results),
-            "ranking": self.contest.ranking,
+            "ranking": self.ranking.table,
             "paired_differences": self.differences,
             "slipping": self.slipping,
             "coverage": self.coverage.table,
@@ -62,7 +62,7 @@ class FileComparison:
     def slipping(self) -> Columns:
         names = ("kc_model", "log_likelihood_gain", "p_value", "matters")
         rows = []
-        for result in (r for r in self.contest.results if AFM_S in r.models):
+        for result in (r for r in self.ranking.results if AFM_S in r.models):
             test = judge_slipping(result.solutions)
             row = result.sample.kc_model, test.gain, test.p_value, test.matters
             rows.append(dict(zip(names, row, strict=True)))
@@ -70,19 +70,19 @@ class FileComparison:
 
     @property
     def set_aside(self) -> Columns:
-        rankings = [labelled(c.ranking, on_steps_of=name) for name, c in self.aside.items()]
+        rankings = [labelled(c.table, on_steps_of=name) for name, c in self.aside.items()]
         return stack(rankings) if rankings else {"on_steps_of": []}
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class ComparedFiles:
     """`tables` hold all files' rows, with a last column that names the file."""
 
     files: list[FileComparison]
     tables: dict[str, Columns]
 
 
-def compare_files(files: list[Steps], options: CompareOptions, workers: Workers) -> Comparison:
+def compare_files(files: list[Steps], options: CompareOptions, workers: Workers) -> ComparedFiles:
     chosen = choose_kc_models(files, options.kc_models, first_only=options.paper)
     names = [steps.table.name for steps in files]
     # Files from different folders may have one name.
@@ -102,29 +102,29 @@ def compare_files(files: list[Steps], options: CompareOptions, workers: Workers)
         pairs = [
             (f"{file.name}: {afm.fitted.kc_model}", afm_s, afm)
             for file in compared
-            for afm_s, afm in file.contest.pairs_of_models()
+            for afm_s, afm in file.ranking.pairs_of_models()
         ]
         tables |= {"paper_tests": paper_tests(pairs), "paper_parameters": paper_parameters(pairs)}
-    return Comparison(compared, tables)
+    return ComparedFiles(compared, tables)
 
 
 def _compare_file(
     name: str, steps: Steps, kc_models: list[str], options: CompareOptions, workers: Workers
 ) -> FileComparison:
     coverage = find_common_steps(steps, kc_models, options.min_coverage)
-    contest = hold_contest(steps, coverage.compared, coverage.rows, options, workers)
-    winner = next(e.fitted.kc_model for e in contest.entries if e.fitted.kc_model != BASELINE)
+    ranking = rank_models(steps, coverage.compared, coverage.rows, options, workers)
+    winner = next(e.fitted.kc_model for e in ranking.candidates if e.fitted.kc_model != BASELINE)
     aside = {}
     for sparse in coverage.sparse:
         shared = steps.usable(sparse) & steps.usable(winner)
         rivals, rows = (
             ([sparse, winner], shared) if shared.any() else ([sparse], steps.usable(sparse))
         )
-        aside[sparse] = hold_contest(steps, rivals, rows, options, workers)
-    return FileComparison(name, steps, coverage, contest, aside)
+        aside[sparse] = rank_models(steps, rivals, rows, options, workers)
+    return FileComparison(name, steps, coverage, ranking, aside)
 
 
-def _differences(pairs: list[tuple[Entry, Entry]]) -> Columns:
+def _differences(pairs: list[tuple[Candidate, Candidate]]) -> Columns:
     rows = []
     for one, other in pairs:
         theirs = scores_by_type(other.result, other.fitted.name)

@@ -6,7 +6,7 @@ from skillfit.arrays import Mask
 from skillfit.data.columns import Columns, from_rows
 from skillfit.data.steps import Steps
 from skillfit.errors import InputError
-from skillfit.study.sample import draw_sample, require_outcomes
+from skillfit.study.sample import require_outcomes, select_sample
 
 COMPARED, SPARSE, EMPTY = (
     "compared",
@@ -32,7 +32,7 @@ def find_common_steps(steps: Steps, kc_models: list[str], min_coverage: float) -
     require_outcomes(steps)
     counts = {model: int(steps.usable(model).sum()) for model in kc_models}
     widest = max(kc_models, key=lambda model: counts[model])
-    rows = covered = draw_sample(steps, widest).rows
+    rows = covered = select_sample(steps, widest).rows
     status = {}
     for model in sorted(kc_models, key=lambda model: -counts[model]):
         usable = steps.usable(model)

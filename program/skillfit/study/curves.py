@@ -38,17 +38,17 @@ def rate_column(model: str) -> str:
     return f"{MODEL_STEMS[model]}_error_rate"
 
 
-def learning_curves(sample: Sample, chances: Mapping[str, Floats]) -> Curves:
-    """`chances` has each model's P(correct) for the sample's steps."""
+def learning_curves(sample: Sample, probabilities: Mapping[str, Floats]) -> Curves:
+    """`probabilities` has each model's P(correct) for the sample's steps."""
     design = sample.design
     student = design.to_entries(design.student)
-    by_kc, kc = _points(sample, chances, student, design.kc)
-    overall, _ = _points(sample, chances, student, np.zeros(len(student), np.int8))
+    by_kc, kc = _points(sample, probabilities, student, design.kc)
+    overall, _ = _points(sample, probabilities, student, np.zeros(len(student), np.int8))
     return Curves(overall, by_kc, np.searchsorted(kc, np.arange(design.kcs + 1)))
 
 
 def _points(
-    sample: Sample, chances: Mapping[str, Floats], student: Ints, curve: Ints
+    sample: Sample, probabilities: Mapping[str, Floats], student: Ints, curve: Ints
 ) -> tuple[Columns, Ints]:
     """The points of all curves, and the curve of each point."""
     design = sample.design
@@ -70,7 +70,9 @@ def _points(
         "error_low": low,
         "error_high": high,
     }
-    points |= {rate_column(model): 1 - mean(chance) for model, chance in chances.items()}
+    points |= {
+        rate_column(model): 1 - mean(probability) for model, probability in probabilities.items()
+    }
     return points, curve[order[starts]]
 
 

@@ -75,8 +75,10 @@ def _run(
     held_out = split.fold == fold
     student: Ints = design.student[held_out]
     scores = []
-    for model, (chance, converged) in predict_held_out(design, correct, held_out, models).items():
-        errors = sum_by(student, (chance - correct[held_out]) ** 2, design.students)
+    for model, (probability, converged) in predict_held_out(
+        design, correct, held_out, models
+    ).items():
+        errors = sum_by(student, (probability - correct[held_out]) ** 2, design.students)
         where = split.cv_type, split.repeat, fold + 1
         scores.append(FoldScore(model, *where, errors, len(student), converged))
     return scores
@@ -108,9 +110,9 @@ def fit_samples(
         expected_seconds=seconds,
         threads=max(_ENTRIES_AT_ONCE // entries, 1) if large else None,
     )
-    for outcome, (result, _) in zip(done, plan, strict=True):
-        if isinstance(outcome, dict):
-            result.solutions.update(outcome)
+    for found, (result, _) in zip(done, plan, strict=True):
+        if isinstance(found, dict):
+            result.solutions.update(found)
         else:
-            result.scores.extend(outcome)
+            result.scores.extend(found)
     return results

@@ -57,7 +57,7 @@ def describe_fit(sample: Sample, name: str, solution: Solution) -> Model:
 
 
 @dataclass(frozen=True, eq=False)
-class Application:
+class AppliedModel:
     """A model laid over some steps by name. `parameters` follow the steps' own numbering."""
 
     steps: Steps
@@ -68,15 +68,15 @@ class Application:
     student_seen: Mask
     kc_seen: Mask
 
-    def chances(self, theta: Floats | None = None) -> Floats:
+    def probabilities(self, theta: Floats | None = None) -> Floats:
         """P(correct) for each step, NaN where it has no KC."""
         parameters = (
             self.parameters if theta is None else Parameters(theta, self.parameters.weights)
         )
-        chances = np.full(len(self.tagged), np.nan)
+        probabilities = np.full(len(self.tagged), np.nan)
         if len(self.design):
-            chances[self.tagged] = predict(self.design, parameters)
-        return chances
+            probabilities[self.tagged] = predict(self.design, parameters)
+        return probabilities
 
     @property
     def unseen_students(self) -> int:
@@ -117,10 +117,10 @@ class Application:
             "intercept_se": error[new],
             "observations": counts[new],
         }
-        return table, np.where(counts[student.codes] > 0, self.chances(theta), np.nan)
+        return table, np.where(counts[student.codes] > 0, self.probabilities(theta), np.nan)
 
 
-def apply_model(model: Model, steps: Steps, kc_model: str | None = None) -> Application:
+def apply_model(model: Model, steps: Steps, kc_model: str | None = None) -> AppliedModel:
     """`kc_model` is the steps' name for the model's KC model, where that differs."""
     kc_model = steps.choose_kc_model(kc_model or model.kc_model)
     design, tagged = tagged_design(steps, kc_model)
@@ -135,7 +135,7 @@ def apply_model(model: Model, steps: Steps, kc_model: str | None = None) -> Appl
             f"{listing(model.kcs, 3)}; use the KC model that it was fitted to."
         )
     parameters = model.parameters.select(students, kcs)
-    return Application(steps, kc_model, design, tagged, parameters, students >= 0, kcs >= 0)
+    return AppliedModel(steps, kc_model, design, tagged, parameters, students >= 0, kcs >= 0)
 
 
 def _positions(names: list[str], known: list[str]) -> Ints:

@@ -9,11 +9,11 @@ from statsmodels.stats.multitest import multipletests
 from skillfit.afm.parameters import INTERCEPT, SLOPE, logistic
 from skillfit.data.columns import Columns, from_rows, labelled, stack
 from skillfit.settings import AFM, AFM_S
-from skillfit.study.contest import Entry
+from skillfit.study.ranking import Candidate
 from skillfit.study.scores import pooled_rmse, scores_by_type
 
-DataSet = tuple[str, Entry, Entry]
-"""A name, and the entries of AFM+S and AFM."""
+DataSet = tuple[str, Candidate, Candidate]
+"""A name, and the candidates of AFM+S and AFM."""
 
 _ALL = "all"
 # Smaller differences are the solver's tolerance, and count as ties.

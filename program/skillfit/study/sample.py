@@ -40,7 +40,7 @@ def tagged_design(steps: Steps, kc_model: str) -> tuple[Design, Mask]:
     return Design(student, count, tags.kc.codes, tags.opportunity - 1, *sizes), tagged
 
 
-def draw_sample(steps: Steps, kc_model: str, rows: Mask | None = None) -> Sample:
+def select_sample(steps: Steps, kc_model: str, rows: Mask | None = None) -> Sample:
     """The usable steps, or those of them in `rows`."""
     require_outcomes(steps)
     rows = steps.usable(kc_model) if rows is None else rows

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from lxml import etree
 
 from skillfit.errors import InputError, SkillfitError
-from skillfit.jobs.outcome import Outcome
+from skillfit.jobs.summary import Summary
 from skillfit.tigris.channels import LOG_NAME
 from skillfit.tigris.launcher import FINISHED
 from skillfit.tigris.schema import LAUNCHER, Schema, component_folder, parse_xml, read_schema
@@ -20,7 +20,7 @@ _COLUMN_CHOICE = re.compile(r"Input \d+ (?:\(\d+\) )?- (.*) \(column \d+\)", re.
 _ENTITY = re.compile(r"&(amp|lt|gt|quot|apos|#\d+);")
 
 
-def run(path: Path, out: Path | None) -> Outcome:
+def run(path: Path, out: Path | None) -> Summary:
     """Without `out`, results go where `ant runComponent` puts them."""
     component = parse_xml(path)
     schema = read_schema(component.findtext("component_name", "").strip())
@@ -40,7 +40,7 @@ def run(path: Path, out: Path | None) -> Outcome:
         if not output.optional or (out / output.file).exists()
     ]
     log = (out / LOG_NAME).read_text(encoding="utf-8")
-    return Outcome("\n".join(lines), tuple(re.findall(r"(?m)^WARNING: (.*)", log)))
+    return Summary("\n".join(lines), tuple(re.findall(r"(?m)^WARNING: (.*)", log)))
 
 
 def option_arguments(component: etree._Element, schema: Schema) -> list[str]:

@@ -13,23 +13,23 @@ from skillfit.report.afm.findings import counted, describe_reading
 from skillfit.report.afm.predictions import prediction_table, write_predicted_steps
 from skillfit.report.tables import write_csv
 from skillfit.study.curves import rate_column
-from skillfit.study.model import Application
+from skillfit.study.model import AppliedModel
 
 
-def write_predictions(folder: Path, model: str, applied: Application) -> list[str]:
+def write_predictions(folder: Path, model: str, applied: AppliedModel) -> list[str]:
     """Write the files, and return sentences that sum them up."""
-    steps, chances = applied.steps, applied.chances()
+    steps, probabilities = applied.steps, applied.probabilities()
     students, adapted = applied.new_students()
     seen, truth = applied.student_seen[steps.student.codes], categorical(["False", "True"])
     table = {
-        **prediction_table(steps, {model: chances}),
+        **prediction_table(steps, {model: probabilities}),
         "student_seen": truth[seen.view(np.int8)],
         "unseen_kc": truth[applied.has_unseen_kc().view(np.int8)],
         f"{rate_column(model)}_using_own_outcomes": 1 - adapted,
     }
     write_csv(folder / "predictions.csv", table)
     write_csv(folder / "new_students.csv", labelled(students, model=model))
-    write_predicted_steps(folder / "student_step.txt", steps, applied.kc_model, chances)
+    write_predicted_steps(folder / "student_step.txt", steps, applied.kc_model, probabilities)
     unseen = applied.unseen_kcs
     lines = [
         f'{model} of "{applied.kc_model}" predicts {applied.tagged.sum():,} of '
@@ -42,7 +42,7 @@ def write_predictions(folder: Path, model: str, applied: Application) -> list[st
     usable = steps.usable(applied.kc_model)
     for who, rows in (("seen students", usable & seen), ("unseen students", usable & ~seen)):
         if rows.any():
-            rmse = np.sqrt(np.mean((chances[rows] - steps.correct[rows]) ** 2))
+            rmse = np.sqrt(np.mean((probabilities[rows] - steps.correct[rows]) ** 2))
             lines.append(f"RMSE on the {counted(int(rows.sum()), 'step')} of {who}: {rmse:.4f}.")
     if estimated := length_of(students):
         lines.append(

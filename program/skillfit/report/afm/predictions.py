@@ -14,16 +14,16 @@ from skillfit.report.student_step import write_student_step
 from skillfit.study.curves import rate_column
 
 
-def prediction_table(steps: Steps, chances: Mapping[str, Floats]) -> Columns:
+def prediction_table(steps: Steps, probabilities: Mapping[str, Floats]) -> Columns:
     """`row` is the step's place among the input's data rows, from 1."""
     return {
         "row": steps.first_row + 1,
         "student": steps.student,
         "correct": categorical(["", "0", "1"])[steps.correct + 1],
-        **{rate_column(model): 1 - chance for model, chance in chances.items()},
+        **{rate_column(model): 1 - probability for model, probability in probabilities.items()},
     }
 
 
-def write_predicted_steps(path: Path, steps: Steps, kc_model: str, chances: Floats) -> None:
+def write_predicted_steps(path: Path, steps: Steps, kc_model: str, probabilities: Floats) -> None:
     """The input with its predictions filled in. A plain log also gains DataShop's columns."""
-    write_student_step(path, steps.table, added_columns(steps, kc_model, 1 - chances))
+    write_student_step(path, steps.table, added_columns(steps, kc_model, 1 - probabilities))

@@ -37,10 +37,12 @@ def write_tables(folder: Path, analysis: Analysis, presentation: Presentation) -
     write_csv(folder / "learning_curves.csv", analysis.curves.table(analysis.categories["kc"]))
     for name, model in analysis.models.items():
         save_model(folder / f"{MODEL_STEMS[name]}.json", model, analysis.estimates[name])
-    write_csv(folder / "predictions.csv", prediction_table(analysis.steps, analysis.chances))
+    write_csv(folder / "predictions.csv", prediction_table(analysis.steps, analysis.probabilities))
     announce("Writing results", 1, 2)
-    *_, chances = analysis.chances.values()
-    write_predicted_steps(folder / "student_step.txt", analysis.steps, analysis.kc_model, chances)
+    *_, probabilities = analysis.probabilities.values()
+    write_predicted_steps(
+        folder / "student_step.txt", analysis.steps, analysis.kc_model, probabilities
+    )
 
 
 def kcs_by_need(analysis: Analysis) -> list[int]:

@@ -17,15 +17,15 @@ _MARKS = {AFM: (BLUE, "o", -0.15), AFM_S: (ORANGE, "s", 0.15)}
 
 def draw_gaps(comparison: FileComparison, stem: Path, formats: Sequence[str]) -> str | None:
     """None where no cross-validation ran."""
-    contest = comparison.contest
-    cv_type, best = contest.criterion.removesuffix("_rmse"), contest.entries[0].fitted
+    ranking = comparison.ranking
+    cv_type, best = ranking.criterion.removesuffix("_rmse"), ranking.candidates[0].fitted
     gaps = [row for row in to_rows(comparison.differences_to_best) if row["cv_type"] == cv_type]
     if not gaps:
         return None
     gaps.append(
         {"kc_model": best.kc_model, "model": best.name, "rmse_difference": 0, "low": 0, "high": 0}
     )
-    names = list(dict.fromkeys(entry.fitted.kc_model for entry in contest.entries))
+    names = list(dict.fromkeys(candidate.fitted.kc_model for candidate in ranking.candidates))
     with figure_style(names):
         figure = Figure(figsize=(6.5, 1.3 + 0.22 * len(names)), layout="constrained")
         axes = figure.subplots()

@@ -10,7 +10,7 @@ from skillfit.report.afm.findings import counted, describe_skipped, describe_unc
 from skillfit.report.page import write_page
 from skillfit.report.tables import plain_table, write_table
 from skillfit.settings import Presentation
-from skillfit.study.comparison import Comparison, FileComparison
+from skillfit.study.comparison import ComparedFiles, FileComparison
 from skillfit.study.sample import BASELINE
 
 FOLDS_CAUTION = (
@@ -21,18 +21,18 @@ _RANKS_ON_TERMINAL = 10
 
 
 def findings_of(file: FileComparison) -> list[str]:
-    contest, coverage = file.contest, file.coverage
-    best = contest.entries[0].fitted
+    ranking, coverage = file.ranking, file.coverage
+    best = ranking.candidates[0].fitted
     criterion = (
         "BIC"
-        if contest.criterion == "bic"
-        else contest.criterion.replace("_rmse", " cross-validation")
+        if ranking.criterion == "bic"
+        else ranking.criterion.replace("_rmse", " cross-validation")
     )
     lines = [f'By {criterion}, the best is "{best.kc_model}" with {best.name}.']
     close = [
         row["kc_model"]
         for row in to_rows(file.differences_to_best)
-        if f"{row['cv_type']}_rmse" == contest.criterion
+        if f"{row['cv_type']}_rmse" == ranking.criterion
         and not row["low"] > 0
         and row["kc_model"] != best.kc_model
     ]
@@ -52,7 +52,7 @@ def findings_of(file: FileComparison) -> list[str]:
 
 def warnings_of(file: FileComparison) -> list[str]:
     fits = [*to_rows(file.tables["model_fit"]), *to_rows(file.tables["cv_rmse"])]
-    lines = [*describe_unconverged(fits), *describe_skipped(file.contest.skipped)]
+    lines = [*describe_unconverged(fits), *describe_skipped(file.ranking.skipped)]
     if sparse := file.coverage.sparse:
         lines.append(
             f"Set aside, because they would shrink the common steps too far: {listing(sparse)}. "
@@ -63,20 +63,18 @@ def warnings_of(file: FileComparison) -> list[str]:
     return lines
 
 
-def summarise(comparison: Comparison) -> str:
+def summarise(comparison: ComparedFiles) -> str:
     lines = []
     for file in comparison.files:
         hidden = ("observations", "aic", "ranked_by")
-        top = {
-            k: v[:_RANKS_ON_TERMINAL] for k, v in file.contest.ranking.items() if k not in hidden
-        }
+        top = {k: v[:_RANKS_ON_TERMINAL] for k, v in file.ranking.table.items() if k not in hidden}
         lines += [file.name, plain_table(top), *(f"- {line}" for line in findings_of(file)), ""]
     if tests := comparison.tables.get("paper_tests"):
         lines += [plain_table(tests), FOLDS_CAUTION, ""]
     return "\n".join(lines).rstrip()
 
 
-def write_tables(folder: Path, comparison: Comparison, presentation: Presentation) -> None:
+def write_tables(folder: Path, comparison: ComparedFiles, presentation: Presentation) -> None:
     for name, table in comparison.tables.items():
         if name != "set_aside" or any(file.aside for file in comparison.files):
             also = () if name == "cv_folds" else presentation.table_formats
@@ -84,7 +82,7 @@ def write_tables(folder: Path, comparison: Comparison, presentation: Presentatio
 
 
 def draw_figures(
-    folder: Path, comparison: Comparison, presentation: Presentation
+    folder: Path, comparison: ComparedFiles, presentation: Presentation
 ) -> dict[str | None, str | None]:
     """Each file's figure by its name, and the slip rates under None."""
     from skillfit.report.compare.figures import draw_gaps, draw_slip_rates
@@ -102,7 +100,7 @@ def draw_figures(
 
 def write_report(
     path: Path,
-    comparison: Comparison,
+    comparison: ComparedFiles,
     pictures: Mapping[str | None, str | None],
     record: Mapping[str, Any],
 ) -> None:

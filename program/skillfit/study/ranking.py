@@ -11,7 +11,7 @@ from skillfit.settings import AFM, AFM_S, CompareOptions, choose_models
 from skillfit.study.fitting import SampleResult, fit_samples
 from skillfit.study.folds import make_splits
 from skillfit.study.model import Model, describe_fit
-from skillfit.study.sample import draw_sample
+from skillfit.study.sample import select_sample
 from skillfit.study.scores import (
     pooled_rmse,
     scores_by_type,
@@ -24,7 +24,7 @@ _CRITERIA = ("item_rmse", "student_rmse", "unstratified_rmse", "stratified_rmse"
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Candidate:
     """One model of one KC model in a comparison."""
 
     fitted: Model
@@ -40,22 +40,24 @@ class Entry:
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
-    """Entries that share their steps and folds, best first by `criterion`."""
+class Ranking:
+    """Candidates that share their steps and folds, best first by `criterion`."""
 
     results: list[SampleResult]
-    entries: list[Entry]
+    candidates: list[Candidate]
     criterion: str
     skipped: dict[str, str]
 
     @property
-    def ranking(self) -> Columns:
-        rows = [{"rank": at, **entry.measures} for at, entry in enumerate(self.entries, 1)]
+    def table(self) -> Columns:
+        rows = [
+            {"rank": at, **candidate.measures} for at, candidate in enumerate(self.candidates, 1)
+        ]
         return from_rows([row | {"ranked_by": self.criterion} for row in rows])
 
-    def pairs_of_models(self) -> list[tuple[Entry, Entry]]:
+    def pairs_of_models(self) -> list[tuple[Candidate, Candidate]]:
         """(AFM+S, AFM) for each KC model that has both."""
-        named = {(e.fitted.kc_model, e.fitted.name): e for e in self.entries}
+        named = {(e.fitted.kc_model, e.fitted.name): e for e in self.candidates}
         return [
             (e, named[kcs, AFM])
             for (kcs, name), e in named.items()
@@ -63,22 +65,22 @@ class Contest:
         ]
 
 
-def hold_contest(
+def rank_models(
     steps: Steps, kc_models: list[str], rows: Mask, options: CompareOptions, workers: Workers
-) -> Contest:
-    samples, plan = [draw_sample(steps, model, rows) for model in kc_models], options.validation
+) -> Ranking:
+    samples, plan = [select_sample(steps, model, rows) for model in kc_models], options.validation
     repeats, folds = (
         (PAPER_REPEATS, PAPER_FOLDS) if options.paper else (plan.repeats_by_type, plan.folds)
     )
     splits, skipped = make_splits(steps, samples, repeats, folds, plan.seed)
     samples.append(samples[0].without_kcs())
     results = fit_samples(samples, choose_models(options.model), splits, workers)
-    entries = [
-        Entry(describe_fit(result.sample, model, result.solutions[model]), result)
+    candidates = [
+        Candidate(describe_fit(result.sample, model, result.solutions[model]), result)
         for result in results
         for model in result.models
     ]
-    criterion = next(name for name in _CRITERIA if name in entries[0].measures)
+    criterion = next(name for name in _CRITERIA if name in candidates[0].measures)
     # Rounded, so that equivalent models keep the file's order and AFM comes before AFM+S.
-    entries.sort(key=lambda entry: round(entry.measures[criterion], 8))
-    return Contest(results, entries, criterion, skipped)
+    candidates.sort(key=lambda candidate: round(candidate.measures[criterion], 8))
+    return Ranking(results, candidates, criterion, skipped)
