@@ -9,9 +9,9 @@ from skillfit.version import VERSION
 if TYPE_CHECKING:
     from skillfit.api import compare, cross_validate, fit, load
     from skillfit.data.steps import Steps, read_steps
+    from skillfit.jobs.count import SkillCount, count_skills
     from skillfit.results import Comparison, CrossValidation, Fit
     from skillfit.settings import Thresholds
-    from skillfit.skills.count import count_skills
 
 __version__ = VERSION
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "CrossValidation",
     "Fit",
     "InputError",
+    "SkillCount",
     "SkillfitError",
     "Steps",
     "Thresholds",
@@ -35,7 +36,7 @@ _HOMES = {
     **dict.fromkeys(("Steps", "read_steps"), "data.steps"),
     **dict.fromkeys(("Comparison", "CrossValidation", "Fit"), "results"),
     "Thresholds": "settings",
-    "count_skills": "skills.count",
+    **dict.fromkeys(("SkillCount", "count_skills"), "jobs.count"),
 }
 
 

@@ -61,8 +61,8 @@ def _write_matrix(path, students, items):
     import numpy as np
     import pandas as pd
 
-    from skillfit.skills.design import Design
-    from skillfit.skills.simulate import simulate
+    from skillfit.skills.simulation.design import Design
+    from skillfit.skills.simulation.simulate import simulate
 
     sizes = {"students": int(students), "items": int(items), "skills": 4, "missing": 0.25}
     values = simulate(Design().changed(sizes), np.random.default_rng(16)).values

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skillfit.skills.design import Design
-from skillfit.skills.simulate import simulate
+from skillfit.skills.simulation.design import Design
+from skillfit.skills.simulation.simulate import simulate
 
 CLEAR = Design().changed(
     {

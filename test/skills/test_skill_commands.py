@@ -10,9 +10,9 @@ from skill_examples import plain_2pl
 
 import skillfit
 from examples import run
-from skillfit.skills import paper_learners
-from skillfit.skills.model import load_model
-from skillfit.skills.rules import RULES
+from skillfit.skills.learning import paper_learners
+from skillfit.skills.learning.model import load_model
+from skillfit.skills.rules.criteria import RULES
 
 ODD_NAMES = ["<script>alert(1)</script>", "=1+1", "$x^$", "größe"]
 
@@ -187,3 +187,15 @@ def test_bad_options_are_refused_before_any_work(matrix, tmp_path):
     assert "is damaged" in run("count", matrix, *out, "--model", matrix, status=2)
     assert "1 to 8 skills" in run("count", matrix, *out, "--skills", 9, status=2)
     assert not (tmp_path / "out").exists()
+
+
+def test_the_library_writes_the_commands_files(matrix, tmp_path):
+    run("count", matrix, "--out", tmp_path / "a", "--no-plots", "--skills", 3)
+    skillfit.count_skills(matrix).write(tmp_path / "b", skills=3, plots=False)
+    first, second = (
+        {path.name: path.read_bytes() for path in (tmp_path / folder).glob("*.csv")}
+        for folder in "ab"
+    )
+    assert first == second
+    assert "item_skills.csv" in first
+    assert (tmp_path / "b" / "report.html").exists()

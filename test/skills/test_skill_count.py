@@ -10,14 +10,14 @@ import pytest
 from skill_examples import example, plain_2pl
 from skill_reference import reference_folder
 
+from skillfit import count_skills
 from skillfit.errors import InputError
-from skillfit.skills import evidence
-from skillfit.skills.cluster_ladder import ClusterModel
-from skillfit.skills.corpus import Series
-from skillfit.skills.count import count_skills
-from skillfit.skills.logistic_fit import LogisticFit
-from skillfit.skills.presets import SHORT
-from skillfit.skills.rules import RULES
+from skillfit.skills.factors.logistic_fit import LogisticFit
+from skillfit.skills.features.candidates import measure, share_correct
+from skillfit.skills.features.cluster_fits import ClusterModel
+from skillfit.skills.learning.corpus import Stream
+from skillfit.skills.rules.criteria import RULES
+from skillfit.skills.simulation.presets import SHORT
 
 
 def quietly(source, **options):
@@ -70,17 +70,17 @@ def test_clusters_alone_count_the_skills_of_a_booklet_test(skills):
     fit.add_general_skill()
     fit.refine(3)
     blurred = data.slopes + np.random.default_rng(0).normal(0, 0.6, data.slopes.shape)
-    is_best = ClusterModel(fit).ladder(blurred, evidence.CANDIDATES)[:, -1]
+    is_best = ClusterModel(fit).shrinking_fits(blurred)["is_best"]
     assert np.flatnonzero(is_best).tolist() == [skills - 1]
 
 
 def test_probabilities_mean_what_they_say():
-    series = Series(SHORT, 7, "unit test")
+    series = Stream(SHORT, 7, "unit test")
     sets = [series.draw(number) for number in range(150)]
     results = [(quietly(data.values), data.scenario.skills) for data in sets]
     right = np.mean([result.skills == truth for result, truth in results])
     assert right > 0.75
-    assert np.mean([result.chances.max() for result, _ in results]) == pytest.approx(
+    assert np.mean([result.posterior.max() for result, _ in results]) == pytest.approx(
         right, abs=0.08
     )
     assert np.mean([r.range[0] <= truth <= r.range[1] for r, truth in results]) >= 0.88
@@ -90,7 +90,7 @@ def test_thin_data_get_a_range_and_no_confident_guess():
     result = count_skills(example(students=110, items=40, skills=6, slopes=0.7, missing=0.5).values)
     low, high = result.range
     assert high - low >= 3
-    assert result.chances.max() < 0.5
+    assert result.posterior.max() < 0.5
     assert result.summary.startswith(f"{low} to {high}")
 
 
@@ -100,17 +100,17 @@ def test_the_order_of_students_and_items_changes_nothing(items, missing):
     rng = np.random.default_rng(0)
     shuffled = rng.permutation(rng.permutation(values), axis=1)
     np.testing.assert_allclose(
-        count_skills(shuffled).chances, count_skills(values).chances, atol=0.01
+        count_skills(shuffled).posterior, count_skills(values).posterior, atol=0.01
     )
 
 
 def test_a_path_a_frame_and_an_array_agree(tmp_path):
     values = example(missing=0.2).values
     pd.DataFrame(values).add_prefix("q").to_csv(tmp_path / "m.csv", index=False, na_rep="9")
-    expected = count_skills(values).chances
-    np.testing.assert_array_equal(count_skills(pd.DataFrame(values)).chances, expected)
+    expected = count_skills(values).posterior
+    np.testing.assert_array_equal(count_skills(pd.DataFrame(values)).posterior, expected)
     coded = count_skills(tmp_path / "m.csv", codes={"missing": 9})
-    np.testing.assert_array_equal(coded.chances, expected)
+    np.testing.assert_array_equal(coded.posterior, expected)
 
 
 @pytest.mark.parametrize(("items", "missing"), [(24, 0), (90, 0.5), (300, 0.5)])
@@ -157,8 +157,8 @@ def test_a_matrix_outside_the_training_is_said_to_be(values, phrase):
 
 def test_the_share_correct_is_read_from_the_measures():
     values = example(intercept_mean=1.5).values
-    measures = evidence.gather_evidence(values).measures
-    assert evidence.share_correct(measures) == pytest.approx(values.mean())
+    measures = measure(values).table
+    assert share_correct(measures) == pytest.approx(values.mean())
 
 
 def test_noise_is_not_passed_off_as_a_skill():
@@ -197,7 +197,7 @@ def test_a_huge_matrix_is_sampled_and_says_so():
 )
 def test_degenerate_matrices_give_finite_results(values):
     result = quietly(values)
-    assert np.isfinite(result.chances).all()
+    assert np.isfinite(result.posterior).all()
     assert np.isfinite(list(result.features.values())).all()
     assert np.isfinite(result.item_skills.iloc[:, 1:]).all(axis=None)
     assert result.methods["skills"].min() >= 0

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import softmax
 
-from skillfit.skills import network
-from skillfit.skills.recommender import _best_temperature, credible_range
+from skillfit.skills.learning import network
+from skillfit.skills.learning.recommender import _best_temperature, credible_range
 
 
 def test_the_gradient_matches_finite_differences():
@@ -14,7 +15,7 @@ def test_the_gradient_matches_finite_differences():
     allowed = np.tile(np.arange(16) < 12, (7, 1))
 
     def loss(at):
-        chances = network.softmax(np.where(allowed, network.scores(at, inputs), -np.inf))
+        chances = softmax(np.where(allowed, network.scores(at, inputs), -np.inf), axis=1)
         presence = network._forward(at, inputs)[0][..., 1]
         sign = np.where(np.arange(16) <= truth[:, None], 1, -1)
         second = network._PRESENCE_WEIGHT * np.sum(allowed * np.logaddexp(0, -sign * presence), 1)
@@ -51,7 +52,7 @@ def test_the_temperature_undoes_overconfidence():
 @settings(derandomize=True, deadline=None, max_examples=60, database=None)
 @given(st.lists(st.floats(-8, 8), min_size=16, max_size=16))
 def test_the_range_holds_the_answer_and_ninety_percent_with_nothing_to_spare(logits):
-    chances = network.softmax(np.array(logits))
+    chances = softmax(np.array(logits))
     low, high = credible_range(chances)
     best = chances.argmax() + 1
     assert low <= best <= high

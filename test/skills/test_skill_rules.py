@@ -7,12 +7,13 @@ from skill_examples import example, plain_2pl
 from statsmodels.multivariate.factor import Factor
 from statsmodels.multivariate.factor_rotation import rotate_factors
 
-from skillfit.skills import minres, rules
-from skillfit.skills.correlations import correlate
-from skillfit.skills.paper_features import paper_features
-from skillfit.skills.parallel_analysis import parallel_thresholds
-from skillfit.skills.rotation import promax, varimax
-from skillfit.skills.tetrachoric import count_pairs, tetrachorics
+from skillfit.skills.factors.rotation import promax, varimax
+from skillfit.skills.factors.tetrachoric import count_pairs, tetrachorics
+from skillfit.skills.rules import criteria as rules
+from skillfit.skills.rules import minres
+from skillfit.skills.rules.correlations import correlate
+from skillfit.skills.rules.paper_features import paper_features
+from skillfit.skills.rules.parallel_analysis import parallel_thresholds
 
 
 def test_tetrachorics_follow_bonetts_formula_pair_by_pair():

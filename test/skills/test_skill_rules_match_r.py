@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from skill_reference import reference_folder
 
-from skillfit.skills import rules
-from skillfit.skills.correlations import correlate
-from skillfit.skills.paper_features import paper_features
-from skillfit.skills.parallel_analysis import parallel_thresholds
-from skillfit.skills.tetrachoric import count_pairs, tetrachorics
+from skillfit.skills.factors.tetrachoric import count_pairs, tetrachorics
+from skillfit.skills.rules import criteria as rules
+from skillfit.skills.rules.correlations import correlate
+from skillfit.skills.rules.paper_features import paper_features
+from skillfit.skills.rules.parallel_analysis import parallel_thresholds
 
 CASES = [
     "k1_simple_m00",

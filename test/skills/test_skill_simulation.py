@@ -7,11 +7,11 @@ from scipy.sparse.csgraph import connected_components
 from skill_examples import CLEAR, example
 
 from skillfit.errors import InputError
-from skillfit.skills import simulate as simulator
-from skillfit.skills.corpus import Series
-from skillfit.skills.design import MECHANISMS, RESPONSE_MODELS, STRUCTURES, read_design
-from skillfit.skills.missingness import observed_cells
-from skillfit.skills.presets import SHORT
+from skillfit.skills.learning.corpus import Stream
+from skillfit.skills.simulation import simulate as simulator
+from skillfit.skills.simulation.design import MECHANISMS, RESPONSE_MODELS, STRUCTURES, read_design
+from skillfit.skills.simulation.missingness import observed_cells
+from skillfit.skills.simulation.presets import SHORT
 
 
 def test_a_logistic_regression_on_the_true_abilities_recovers_the_slopes(monkeypatch):
@@ -86,13 +86,13 @@ def test_missing_by_ability_matches_students_with_items():
 
 def test_a_matched_set_has_the_given_gaps():
     observed = np.random.default_rng(0).random((80, 17)) < 0.6
-    data = Series(CLEAR, 0, "train", observed).draw(3)
+    data = Stream(CLEAR, 0, "train", observed).draw(3)
     np.testing.assert_array_equal(~np.isnan(data.values), observed)
 
 
 def test_series_repeat_and_test_sets_are_not_training_sets():
     def first(seed, purpose):
-        return Series(SHORT, seed, purpose).draw(0).values.tobytes()
+        return Stream(SHORT, seed, purpose).draw(0).values.tobytes()
 
     assert first(0, "train") == first(0, "train")
     assert len({first(0, "train"), first(0, "test"), first(1, "train")}) == 3

@@ -9,34 +9,33 @@ from skill_examples import CLEAR
 
 from skillfit.errors import InputError
 from skillfit.parallel import Workers
-from skillfit.skills import corpus, model, paper_learners
-from skillfit.skills.corpus import Measurement, Series, measure_sets
-from skillfit.skills.measurements import EVIDENCE
-from skillfit.skills.presets import BROAD
-from skillfit.skills.scoring import Scores
-from skillfit.skills.training import Simulation, held_out_answers, train_model
+from skillfit.skills.learning import corpus, model, paper_learners
+from skillfit.skills.learning.corpus import Measurement, Stream, measure_sets
+from skillfit.skills.learning.scoring import Scores
+from skillfit.skills.learning.training import FEATURES, Corpus, held_out_answers, train_model
+from skillfit.skills.simulation.presets import BROAD
 
 SMALL = CLEAR.changed({"students": 300, "items": 16, "skills": [1, 3]})
 HERE = Workers(1)
 
 
 @pytest.fixture(scope="module")
-def simulation(tmp_path_factory):
-    return Simulation(((1, SMALL),), 0, HERE, tmp_path_factory.mktemp("saved"))
+def small_corpus(tmp_path_factory):
+    return Corpus(((1, SMALL),), 0, HERE, tmp_path_factory.mktemp("saved"))
 
 
 @pytest.mark.parametrize("from_scratch", [False, True])
 def test_a_trained_model_is_accurate_and_the_same_from_the_same_seed(
-    simulation, from_scratch, tmp_path
+    small_corpus, from_scratch, tmp_path
 ):
     first, second = (
-        train_model(simulation, 200, from_scratch=from_scratch, paper_learners=False)
+        train_model(small_corpus, 200, from_scratch=from_scratch, paper_learners=False)
         for _ in range(2)
     )
     assert first.to_json() == second.to_json()
     (tmp_path / model.MODEL_FILE).write_text(first.to_json())
     models = {"trained": first, "loaded": model.load_model(tmp_path)}
-    answers = held_out_answers("small", simulation, 50, models, with_rules=False)
+    answers = held_out_answers("small", small_corpus, 50, models, with_rules=False)
     assert Scores(answers).accuracy()["correct"].min() >= 0.9
     assert answers["high"].max() == 3
     trained, loaded = answers["probability"].to_numpy().reshape(2, -1)
@@ -53,7 +52,7 @@ def test_an_interrupted_run_resumes_where_it_stopped(tmp_path):
         return {"mean": values.mean()}
 
     def run(saved):
-        series, measurement = Series(SMALL, 0, "train"), Measurement("mean", share_correct)
+        series, measurement = Stream(SMALL, 0, "train"), Measurement("mean", share_correct)
         return measure_sets([(series, 85)], measurement, workers=HERE, saved=saved, label="")
 
     with pytest.raises(KeyboardInterrupt):
@@ -69,12 +68,12 @@ def test_saved_sets_are_not_reused_for_another_design_seed_or_pattern():
     mask = np.ones((30, 8), dtype=bool)
     other = SMALL.changed({"guessing": 0.2})
     series = [
-        Series(SMALL, 0, "train"),
-        Series(other, 0, "train"),
-        Series(SMALL, 1, "train"),
-        Series(SMALL, 0, "test"),
-        Series(SMALL, 0, "train", mask),
-        Series(SMALL, 0, "train", mask.T),
+        Stream(SMALL, 0, "train"),
+        Stream(other, 0, "train"),
+        Stream(SMALL, 1, "train"),
+        Stream(SMALL, 0, "test"),
+        Stream(SMALL, 0, "train", mask),
+        Stream(SMALL, 0, "train", mask.T),
     ]
     assert len({each.fingerprint for each in series}) == len(series)
 
@@ -82,7 +81,7 @@ def test_saved_sets_are_not_reused_for_another_design_seed_or_pattern():
 def test_two_workers_measure_what_one_does(monkeypatch):
     monkeypatch.setattr(corpus, "_BATCH", 5)
     one, two = (
-        measure_sets([(Series(SMALL, 0, "train"), 12)], EVIDENCE, workers=w, saved=None, label="")
+        measure_sets([(Stream(SMALL, 0, "train"), 12)], FEATURES, workers=w, saved=None, label="")
         for w in (HERE, Workers(2))
     )
     np.testing.assert_equal(one, two)
@@ -90,9 +89,7 @@ def test_two_workers_measure_what_one_does(monkeypatch):
 
 def test_a_design_with_one_answer_is_refused():
     with pytest.raises(InputError, match="only one answer, 3"):
-        train_model(
-            Simulation(((1, CLEAR),), 0, HERE), 100, from_scratch=True, paper_learners=False
-        )
+        train_model(Corpus(((1, CLEAR),), 0, HERE), 100, from_scratch=True, paper_learners=False)
 
 
 def test_only_the_learners_with_rules_can_use_them():
@@ -100,7 +97,7 @@ def test_only_the_learners_with_rules_can_use_them():
 
     def sets(count):
         skills = rng.integers(1, 6, count)
-        return {"skills": skills, "rules": skills[:, None], "features": rng.random((count, 1))}
+        return {"skills": skills, "rules": skills[:, None], "paper": rng.random((count, 1))}
 
     learners, unseen = paper_learners.train_paper_learners(sets(80), seed=0, workers=HERE), sets(99)
     right = {each.name: np.mean(each.predict(unseen) == unseen["skills"]) for each in learners}

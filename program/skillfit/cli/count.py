@@ -9,7 +9,7 @@ from skillfit.cli import options as shared
 from skillfit.cli.reading import with_reading
 from skillfit.jobs.count_options import CountOptions, EvaluateOptions, TrainOptions
 from skillfit.settings import Destination
-from skillfit.skills.presets import PRESETS, TESTS
+from skillfit.skills.simulation.presets import PRESETS, TESTS
 
 if TYPE_CHECKING:
     from skillfit.parallel import Workers

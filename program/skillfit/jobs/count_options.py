@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillfit.read.options import ReadOptions
-from skillfit.skills.presets import TESTS
+from skillfit.skills.simulation.presets import TESTS
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from skillfit.report.count.accuracy import accuracy_summary, write_accuracy
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
 from skillfit.settings import Destination, Presentation
-from skillfit.skills.count import chosen_model
-from skillfit.skills.evaluation import evaluate
+from skillfit.skills.learning.evaluation import evaluate
+from skillfit.skills.learning.model import chosen_model
 
 
 def run(out: Destination, options: EvaluateOptions, workers: Workers) -> Summary:

@@ -10,12 +10,12 @@ from skillfit.report.count.accuracy import accuracy_summary, write_accuracy
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
 from skillfit.settings import Destination, Presentation
-from skillfit.skills.design import read_design
-from skillfit.skills.evidence import sampled_students
-from skillfit.skills.model import MODEL_FILE, shipped_model
-from skillfit.skills.presets import PRESETS, Mixture
-from skillfit.skills.scoring import Scores
-from skillfit.skills.training import Simulation, held_out_answers, train_model
+from skillfit.skills.features.candidates import sampled_students
+from skillfit.skills.learning.model import MODEL_FILE, shipped_model
+from skillfit.skills.learning.scoring import Scores
+from skillfit.skills.learning.training import Corpus, held_out_answers, train_model
+from skillfit.skills.simulation.design import read_design
+from skillfit.skills.simulation.presets import PRESETS, Mixture
 
 SAVED_SETS = "simulations"
 """The subfolder whose batches outlive an interrupted run, so that the next one resumes."""
@@ -26,11 +26,11 @@ def run(out: Destination, options: TrainOptions, workers: Workers) -> Summary:
     matched = read_responses(options.match, options.reading) if options.match else None
     observed = ~np.isnan(sampled_students(matched.values)) if matched else None
     mixture = _mixture(options, matched)
-    simulation = Simulation(mixture, options.seed, workers, out.path / SAVED_SETS, observed)
+    corpus = Corpus(mixture, options.seed, workers, out.path / SAVED_SETS, observed)
     inputs = [path for path in (options.design, options.match) if path]
     with output_folder(out, "train", inputs, Presentation(options.plots)) as folder:
         model = train_model(
-            simulation,
+            corpus,
             options.sets,
             from_scratch=options.from_scratch,
             paper_learners=options.paper_learners,
@@ -38,7 +38,7 @@ def run(out: Destination, options: TrainOptions, workers: Workers) -> Summary:
         (folder / MODEL_FILE).write_text(model.to_json(), encoding="utf-8")
         models = {"trained": model} | ({} if options.from_scratch else {"shipped": shipped_model()})
         scores = Scores(
-            held_out_answers("held_out", simulation, options.test_sets, models, with_rules=False)
+            held_out_answers("held_out", corpus, options.test_sets, models, with_rules=False)
         )
         record = describe_run("train", {matched.name: matched.checksum} if matched else {}, options)
         write_accuracy(folder, scores, record, plot_formats=("png",) * options.plots)

@@ -1,21 +1,24 @@
 """Reasons to doubt a recommended count, in words for the reader of a result."""
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
-from skillfit.skills.design import most_skills
-from skillfit.skills.evidence import CANDIDATES, Evidence, share_correct
-from skillfit.skills.model import SkillModel
+from skillfit.skills.features.candidates import Features, share_correct
+from skillfit.skills.features.names import CANDIDATES
+from skillfit.skills.learning.model import SkillModel
+from skillfit.skills.simulation.design import most_skills
 
 _CLEARLY_ABOVE_NOISE = 1.1
 _NEAR_A_LIMIT = 0.25
 
 
-def outside_training(values: np.ndarray, evidence: Evidence, model: SkillModel) -> list[str]:
+def outside_training(values: np.ndarray, features: Features, model: SkillModel) -> list[str]:
     """One sentence if the model has not been trained on matrices like this, or none."""
     students, items = values.shape
-    missing, correct = float(np.isnan(values).mean()), float(share_correct(evidence.measures))
-    used = students if students <= model.scope.students[1] else evidence.students_used
-    found = model.scope.departures(used, items, missing, correct)
+    missing, correct = float(np.isnan(values).mean()), float(share_correct(features.table))
+    used = students if students <= model.training_range.students[1] else features.students_used
+    found = model.training_range.departures(used, items, missing, correct)
     if not found:
         return []
     return [
@@ -25,12 +28,12 @@ def outside_training(values: np.ndarray, evidence: Evidence, model: SkillModel) 
 
 
 def other_cautions(
-    values: np.ndarray, evidence: Evidence, model: SkillModel, probabilities: np.ndarray
+    values: np.ndarray, features: Features, model: SkillModel, probabilities: np.ndarray
 ) -> list[str]:
     """What else the probabilities cannot say for themselves."""
     students, items = values.shape
     found = []
-    if evidence.spectrum[0] < _CLEARLY_ABOVE_NOISE:
+    if features.spectrum[0] < _CLEARLY_ABOVE_NOISE:
         found.append(
             "The items hardly correlate more than chance would make them, so the data may show "
             "no common skill at all. The model never answers 0."
@@ -47,9 +50,9 @@ def other_cautions(
             f"The items fall into {groups} groups that share no student, so nothing shows "
             "whether their skills are the same; count each group on its own."
         )
-    if evidence.students_used < students:
+    if features.students_used < students:
         found.append(
-            f"The recommended answer rests on a sample of {evidence.students_used:,} of the "
+            f"The recommended answer rests on a sample of {features.students_used:,} of the "
             f"{students:,} students, which favours those with many answers."
         )
     return found
@@ -57,15 +60,5 @@ def other_cautions(
 
 def _separate_tests(values: np.ndarray) -> int:
     """The connected parts of the graph that joins each student to the items that they answered."""
-    seen = ~np.isnan(values)
-    unreached, groups = np.ones(seen.shape[1], dtype=bool), 0
-    waiting = np.ones(len(seen), dtype=bool)
-    while unreached.any():
-        groups += 1
-        frontier = np.arange(len(unreached)) == unreached.argmax()
-        while frontier.any():
-            unreached &= ~frontier
-            reached = waiting & seen[:, frontier].any(axis=1)
-            waiting &= ~reached
-            frontier = unreached & seen[reached].any(axis=0)
-    return groups
+    seen = sparse.csr_array(~np.isnan(values))
+    return connected_components(sparse.block_array([[None, seen], [seen.T, None]]))[0]

@@ -1,32 +1,25 @@
-"""`count_skills`: the recommended number of skills at once, and everything else on request."""
+"""The recommended number of skills at once, and everything else on request."""
 
-from __future__ import annotations
-
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Self
 
 import numpy as np
+import pandas as pd
 
-from skillfit.data.columns import to_frame
-from skillfit.data.responses import Responses, read_responses
+from skillfit.data.responses import Responses
 from skillfit.errors import InputError
 from skillfit.parallel import one_blas_thread
-from skillfit.read.options import ReadOptions
 from skillfit.skills.cautions import other_cautions, outside_training
-from skillfit.skills.correlations import Correlations, correlate
-from skillfit.skills.evidence import CANDIDATES, Evidence, gather_evidence
-from skillfit.skills.loadings import rotated_loadings
-from skillfit.skills.model import SkillModel, load_model, shipped_model
-from skillfit.skills.paper_features import paper_features
-from skillfit.skills.parallel_analysis import parallel_thresholds
-from skillfit.skills.recommender import best_counts, credible_range
-from skillfit.skills.rules import apply_rules
-
-if TYPE_CHECKING:
-    import pandas as pd
+from skillfit.skills.features.candidates import Features, measure
+from skillfit.skills.features.names import CANDIDATES
+from skillfit.skills.grouping import rotated_loadings
+from skillfit.skills.learning.model import SkillModel
+from skillfit.skills.learning.recommender import best_counts, credible_range
+from skillfit.skills.rules.correlations import Correlations, correlate
+from skillfit.skills.rules.criteria import apply_rules
+from skillfit.skills.rules.paper_features import paper_features
+from skillfit.skills.rules.parallel_analysis import parallel_thresholds
 
 RECOMMENDED = "recommended"
 
@@ -41,45 +34,45 @@ class ItemGroups:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SkillCount:
+class Count:
     """How many skills a matrix shows. The tables are computed when first asked for."""
 
     responses: Responses
     model: SkillModel
-    evidence: Evidence
-    chances: np.ndarray
+    measured: Features
+    posterior: np.ndarray
     """The probability of 1, 2 and so on to 16 skills, where 16 stands for 16 or more."""
 
     @classmethod
-    def of(cls, responses: Responses, model: SkillModel) -> SkillCount:
+    def of(cls, responses: Responses, model: SkillModel) -> Self:
         """Measure the responses, and ask the model."""
         items = np.array([len(responses.items)])
         with one_blas_thread():
-            evidence = gather_evidence(responses.values)
-            chances = model.recommender.probabilities(evidence.measures[None], items)[0]
-        return cls(responses, model, evidence, chances)
+            measured = measure(responses.values)
+            posterior = model.recommender.probabilities(measured.table[None], items)[0]
+        return cls(responses, model, measured, posterior)
 
     @property
     def skills(self) -> int:
         """The recommended answer: the most probable number of skills."""
-        return int(best_counts(self.chances))
+        return int(best_counts(self.posterior))
 
     @property
     def range(self) -> tuple[int, int]:
         """The fewest and most skills of the 90% range."""
-        return credible_range(self.chances)
+        return credible_range(self.posterior)
 
     @property
     def in_doubt(self) -> bool:
         """Whether even the most probable count is more likely wrong than right."""
-        return bool(self.chances.max() < 0.5)
+        return bool(self.posterior.max() < 0.5)
 
     @property
     def summary(self) -> str:
         """The answer in a sentence, which leads with the range when no count is probable."""
         low, high = self.range
         span = f"{low}" if low == high else f"{low} to {high}"
-        best, chance = f"{self.skills}", self.chances[self.skills - 1]
+        best, chance = f"{self.skills}", self.posterior[self.skills - 1]
         span += " or more" * (high == CANDIDATES)
         best += " or more" * (self.skills == CANDIDATES)
         probability = "probability " + ("over 0.99" if chance > 0.99 else f"{chance:.2f}")
@@ -90,13 +83,13 @@ class SkillCount:
     @cached_property
     def warnings(self) -> list[str]:
         """Reasons to doubt the answer, such as a matrix unlike those that the model learnt from."""
-        known = self.responses.values, self.evidence, self.model
-        return outside_training(*known) + other_cautions(*known, self.chances)
+        known = self.responses.values, self.measured, self.model
+        return outside_training(*known) + other_cautions(*known, self.posterior)
 
     @cached_property
     def probabilities(self) -> pd.DataFrame:
         """Columns: skills, probability."""
-        return to_frame({"skills": np.arange(1, CANDIDATES + 1), "probability": self.chances})
+        return pd.DataFrame({"skills": np.arange(1, CANDIDATES + 1), "probability": self.posterior})
 
     @cached_property
     def correlations(self) -> Correlations:
@@ -124,9 +117,9 @@ class SkillCount:
         answers = {RECOMMENDED: self.skills} | rules
         for learner in self.model.paper_learners:
             features, counts = list(self.features.values()), list(rules.values())
-            one_set = {"features": np.array([features]), "rules": np.array([counts])}
+            one_set = {"paper": np.array([features]), "rules": np.array([counts])}
             answers[learner.name] = int(learner.predict(one_set)[0])
-        return to_frame({"method": list(answers), "skills": list(answers.values())})
+        return pd.DataFrame({"method": list(answers), "skills": list(answers.values())})
 
     @cached_property
     def item_skills(self) -> pd.DataFrame:
@@ -142,37 +135,7 @@ class SkillCount:
         with one_blas_thread():
             loadings = rotated_loadings(self.responses.values, skills)
         columns = {f"loading_{skill}": row for skill, row in enumerate(loadings.pattern.T, 1)}
-        table = to_frame({"item": self.responses.items, "skill": loadings.skill_of_item} | columns)
+        table = pd.DataFrame(
+            {"item": self.responses.items, "skill": loadings.skill_of_item} | columns
+        )
         return ItemGroups(table, loadings.pattern, loadings.skill_correlations)
-
-    def __repr__(self) -> str:
-        return "\n".join([f"SkillCount: {self.summary}", *self.warnings])
-
-
-def count_skills(
-    source: Any,
-    *,
-    model: str | Path | SkillModel | None = None,
-    **reading: Any,
-) -> SkillCount:
-    """Estimate the number of latent skills in right and wrong answers.
-
-    `source` is a path, a DataFrame or a students x items array with NaN for missing. `model` is
-    the output of `skillfit train`; without it the shipped model answers. A matrix outside the
-    model's training raises a UserWarning. `columns`, `codes`, `encoding`, `date_order` and
-    `part` say how to read the source, as for `read_steps`.
-
-    >>> result = count_skills("responses.csv", codes={"missing": 9})  # doctest: +SKIP
-    >>> result.skills, result.range  # doctest: +SKIP
-    (3, (3, 4))
-    """
-    chosen = model if isinstance(model, SkillModel) else chosen_model(model)
-    result = SkillCount.of(read_responses(source, ReadOptions(**reading)), chosen)
-    for caution in outside_training(result.responses.values, result.evidence, chosen):
-        warnings.warn(caution, stacklevel=2)
-    return result
-
-
-def chosen_model(path: str | Path | None) -> SkillModel:
-    """The model at `path`, or the shipped one."""
-    return shipped_model() if path is None else load_model(path)

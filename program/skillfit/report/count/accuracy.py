@@ -9,8 +9,8 @@ import pandas as pd
 from skillfit.report.count.results import METHOD_NAMES
 from skillfit.report.page import write_page
 from skillfit.report.tables import write_csv, write_table
-from skillfit.skills.evaluation import SAME_SETS
-from skillfit.skills.scoring import Scores
+from skillfit.skills.learning.evaluation import SAME_SETS
+from skillfit.skills.learning.scoring import Scores
 
 _NAMES = METHOD_NAMES | {
     SAME_SETS: "Our network, trained from scratch on only the paper learners' sets",
@@ -58,7 +58,7 @@ def write_accuracy(
             for test, rows in tests.items()
         },
         figures=figures,
-        names={name: text for name, text in _NAMES.items() if name in {*accuracy["method"]}},
+        names=accuracy[["method"]].assign(name=accuracy["method"].map(_NAMES)).drop_duplicates(),
         record=record,
     )
 

@@ -9,9 +9,9 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from skillfit.report.figures import BLACK, figure_style, save_figure
-from skillfit.skills.paper_learners import LEARNERS
-from skillfit.skills.rules import RULES
-from skillfit.skills.scoring import FACTORS
+from skillfit.skills.learning.paper_learners import LEARNERS
+from skillfit.skills.learning.scoring import FACTORS
+from skillfit.skills.rules.criteria import RULES
 
 
 def accuracy_figures(

@@ -9,14 +9,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from skillfit.report.figures import BLUE, GREY, ORANGE, figure_style, plain_text, save_figure
-from skillfit.skills.count import ItemGroups, SkillCount
+from skillfit.skills.count import Count, ItemGroups
 
 _MOST_EIGENVALUES = 30
 _MOST_NAMED_ITEMS = 60
 
 
 def count_figures(
-    folder: Path, result: SkillCount, groups: ItemGroups, formats: Sequence[str]
+    folder: Path, result: Count, groups: ItemGroups, formats: Sequence[str]
 ) -> dict[str, str]:
     """Save each figure in `folder`, and return their data URIs by name."""
     with figure_style(result.responses.items[:_MOST_NAMED_ITEMS]):
@@ -28,27 +28,27 @@ def count_figures(
         return {name: save_figure(each, folder / name, formats) for name, each in figures.items()}
 
 
-def _probabilities(result: SkillCount) -> Figure:
+def _probabilities(result: Count) -> Figure:
     figure = Figure((6.4, 2.8), layout="constrained")
     axes = figure.subplots()
-    counts, (low, high) = np.arange(1, len(result.chances) + 1), result.range
+    counts, (low, high) = np.arange(1, len(result.posterior) + 1), result.range
     inside = (low <= counts) & (counts <= high)
-    axes.bar(counts[inside], result.chances[inside], color=BLUE, label="In the 90% range")
-    axes.bar(counts[~inside], result.chances[~inside], color=GREY)
+    axes.bar(counts[inside], result.posterior[inside], color=BLUE, label="In the 90% range")
+    axes.bar(counts[~inside], result.posterior[~inside], color=GREY)
     axes.set_xticks(counts, [*map(str, counts[:-1]), f"{counts[-1]}+"])
     axes.set(xlabel="Skills", ylabel="Probability", ylim=(0, 1))
     axes.legend(loc="upper right" if result.skills < 10 else "upper left")
     return figure
 
 
-def _scree(result: SkillCount) -> Figure:
+def _scree(result: Count) -> Figure:
     figure = Figure((6.4, 3), layout="constrained")
     classic, scaled = figure.subplots(1, 2)
     eigenvalues = result.correlations.eigenvalues[:_MOST_EIGENVALUES]
     thresholds = result.parallel_thresholds[: len(eigenvalues)]
     _eigenvalues(classic, eigenvalues, thresholds, "Parallel analysis", result.skills)
     classic.set(title="Tetrachoric correlations", ylabel="Eigenvalue")
-    spectrum = result.evidence.spectrum
+    spectrum = result.measured.spectrum
     _eigenvalues(scaled, spectrum, np.ones(len(spectrum)), "Noise edge", result.skills)
     scaled.set(title="Responses, scaled by their noise", ylabel="Eigenvalue / noise edge")
     return figure

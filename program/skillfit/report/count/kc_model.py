@@ -3,14 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from skillfit.data.responses import Responses
-from skillfit.data.tags import Tags
+from skillfit.data.student_step import added_columns
 from skillfit.read import header as names
-from skillfit.read.cells import (
-    categorical,
-)
 from skillfit.report.student_step import write_student_step
 from skillfit.skills.count import ItemGroups
 
@@ -34,14 +30,9 @@ def write_kc_model(path: Path, responses: Responses, groups: ItemGroups) -> None
     steps, item = responses.steps, responses.item_of_step
     assert steps is not None
     assert item is not None
-    labels = ["ungrouped", *(f"skill {k}" for k in range(1, groups.pattern.shape[1] + 1))]
-    kc = categorical(labels)[np.where(item < 0, 0, groups.items["skill"].to_numpy()[item])]
-    one_each = np.ones(len(steps), np.int8)
-    tags = Tags(one_each, kc, one_each).counted(steps.student.codes, steps.rank)
-    rows = np.arange(len(steps)) if steps.step_of_row is None else steps.step_of_row
-    added: dict[str, pd.Categorical | np.ndarray] = {
-        names.qualified(names.KC, KC_MODEL): kc[rows],
-        names.qualified(names.OPPORTUNITY, KC_MODEL): tags.opportunity[rows],
-        names.qualified(names.PREDICTION, KC_MODEL): categorical([""])[np.zeros_like(rows)],
-    }
+    labels = np.append("skill " + groups.items["skill"].astype(str), "ungrouped")
+    kcs = np.empty(len(steps.items), dtype=object)
+    kcs[steps.item] = labels[item]
+    steps = steps.with_kc_model(KC_MODEL, list(kcs))
+    added = added_columns(steps, KC_MODEL, np.full(len(steps), np.nan))
     write_student_step(path, steps.table, added)

@@ -5,21 +5,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from skillfit.data.columns import Columns
 from skillfit.read.header import listing
 from skillfit.report.count.kc_model import KC_MODEL_NOTE, is_datashop, write_kc_model
 from skillfit.report.page import write_page
 from skillfit.report.tables import write_csv, write_table
-from skillfit.skills.count import RECOMMENDED, ItemGroups, SkillCount
-from skillfit.skills.paper_learners import LEARNERS
-from skillfit.skills.rules import CEILINGS, RULES
+from skillfit.skills.count import RECOMMENDED, Count, ItemGroups
+from skillfit.skills.learning.paper_learners import LEARNERS
+from skillfit.skills.rules.criteria import CEILINGS, RULES
 
 METHOD_NAMES = {RECOMMENDED: "Recommended answer"} | RULES | LEARNERS
 _WEAK_LOADING = 0.25
 
 
-def count_summary(result: SkillCount) -> str:
+def count_summary(result: Count) -> str:
     """The answer, every method's, and what became of the input."""
     others = result.methods.iloc[1:].itertuples(index=False)
     lines = [
@@ -33,7 +33,7 @@ def count_summary(result: SkillCount) -> str:
 
 def write_count_results(
     folder: Path,
-    result: SkillCount,
+    result: Count,
     groups: ItemGroups,
     record: Mapping[str, Any],
     *,
@@ -47,9 +47,9 @@ def write_count_results(
     write_csv(folder / "skill_probabilities.csv", _probabilities(result))
     write_csv(folder / "skill_correlations.csv", _skill_correlations(groups))
     write_csv(folder / "eigenvalues.csv", _eigenvalues(result))
-    write_csv(folder / "features.csv", {"feature": [*features], "value": [*features.values()]})
+    write_csv(folder / "features.csv", pd.DataFrame(features.items(), columns=["feature", "value"]))
     set_aside = _set_aside(result)
-    if set_aside["name"]:
+    if len(set_aside):
         write_csv(folder / "set_aside.csv", set_aside)
     if is_datashop(responses):
         write_kc_model(folder / "student_step.txt", responses, groups)
@@ -60,7 +60,7 @@ def write_count_results(
 
         figures = count_figures(folder / "figures", result, groups, plot_formats)
     probabilities = _probabilities(result)
-    shown = np.flatnonzero(result.chances >= 0.001)
+    shown = np.flatnonzero(result.posterior >= 0.001)
     write_page(
         folder / "report.html",
         "count.html",
@@ -68,14 +68,14 @@ def write_count_results(
         findings=[f"Recommended: {result.summary}.", *result.warnings],
         notes=[_size(result), *_notes(result)],
         figures=figures,
-        probabilities={name: column[shown] for name, column in probabilities.items()},
+        probabilities=probabilities.iloc[shown],
         methods=_methods(result),
         skills=_skills(groups),
         skill_correlations=_skill_correlations(groups),
         items=groups.items.round(4),
         recommended=result.skills,
         in_doubt=result.in_doubt,
-        most_offered=len(result.chances) if shown[-1] + 1 == len(result.chances) else None,
+        most_offered=len(result.posterior) if shown[-1] + 1 == len(result.posterior) else None,
         weak_loading=_WEAK_LOADING,
         kc_model_note=KC_MODEL_NOTE * is_datashop(responses),
         set_aside=set_aside,
@@ -83,7 +83,7 @@ def write_count_results(
     )
 
 
-def _size(result: SkillCount) -> str:
+def _size(result: Count) -> str:
     students, items = result.responses.values.shape
     missing = result.correlations.missing_share
     return (
@@ -91,7 +91,7 @@ def _size(result: SkillCount) -> str:
     )
 
 
-def _notes(result: SkillCount) -> list[str]:
+def _notes(result: Count) -> list[str]:
     responses = result.responses
     kinds = {
         "Items set aside as constant or unanswered": responses.constant_items,
@@ -102,59 +102,62 @@ def _notes(result: SkillCount) -> list[str]:
     ]
 
 
-def _set_aside(result: SkillCount) -> Columns:
+def _set_aside(result: Count) -> pd.DataFrame:
     items, students = result.responses.constant_items, result.responses.empty_students
-    return {
-        "kind": ["item"] * len(items) + ["student"] * len(students),
-        "name": items + students,
-        "reason": ["constant or unanswered"] * len(items) + ["no answers"] * len(students),
-    }
+    return pd.DataFrame(
+        {
+            "kind": ["item"] * len(items) + ["student"] * len(students),
+            "name": items + students,
+            "reason": ["constant or unanswered"] * len(items) + ["no answers"] * len(students),
+        }
+    )
 
 
-def _probabilities(result: SkillCount) -> Columns:
-    counts, (low, high) = np.arange(1, len(result.chances) + 1), result.range
-    return {
-        "skills": counts,
-        "probability": result.chances,
-        "in_90_percent_range": (low <= counts) & (counts <= high),
-    }
+def _probabilities(result: Count) -> pd.DataFrame:
+    counts, (low, high) = np.arange(1, len(result.posterior) + 1), result.range
+    return pd.DataFrame(
+        {
+            "skills": counts,
+            "probability": result.posterior,
+            "in_90_percent_range": (low <= counts) & (counts <= high),
+        }
+    )
 
 
-def _eigenvalues(result: SkillCount) -> Columns:
+def _eigenvalues(result: Count) -> pd.DataFrame:
     eigenvalues = result.correlations.eigenvalues
-    return {
-        "component": np.arange(1, len(eigenvalues) + 1),
-        "eigenvalue": eigenvalues,
-        "parallel_threshold": result.parallel_thresholds,
-    }
+    return pd.DataFrame(
+        {
+            "component": np.arange(1, len(eigenvalues) + 1),
+            "eigenvalue": eigenvalues,
+            "parallel_threshold": result.parallel_thresholds,
+        }
+    )
 
 
-def _methods(result: SkillCount) -> Columns:
-    answers = list(result.methods.itertuples(index=False))
-    return {
-        "method": [method for method, _ in answers],
-        "skills": [skills for _, skills in answers],
-        "name": [
-            METHOD_NAMES[method] + "; stopped at its ceiling" * (skills == CEILINGS.get(method))
-            for method, skills in answers
-        ],
-    }
+def _methods(result: Count) -> pd.DataFrame:
+    methods = result.methods
+    at_ceiling = methods["skills"] == methods["method"].map(CEILINGS)
+    names = methods["method"].map(METHOD_NAMES)
+    return methods.assign(name=names.mask(at_ceiling, names + "; stopped at its ceiling"))
 
 
-def _skill_correlations(groups: ItemGroups) -> Columns:
+def _skill_correlations(groups: ItemGroups) -> pd.DataFrame:
     columns = {f"skill_{k}": row for k, row in enumerate(groups.skill_correlations.round(6), 1)}
-    return {"skill": np.arange(1, len(columns) + 1)} | columns
+    return pd.DataFrame({"skill": np.arange(1, len(columns) + 1)} | columns)
 
 
-def _skills(groups: ItemGroups) -> Columns:
+def _skills(groups: ItemGroups) -> pd.DataFrame:
     skill = groups.items["skill"].to_numpy()
     own = groups.pattern[np.arange(len(skill)), skill - 1]
     numbers = np.arange(1, groups.pattern.shape[1] + 1)
     members = [own[skill == number] for number in numbers]
-    return {
-        "skill": numbers,
-        "items": [len(loadings) for loadings in members],
-        "median_loading": [np.median(each) if len(each) else np.nan for each in members],
-        "weak_items": [int(np.sum(np.abs(each) < _WEAK_LOADING)) for each in members],
-        "reversed_items": [int(np.sum(each <= -_WEAK_LOADING)) for each in members],
-    }
+    return pd.DataFrame(
+        {
+            "skill": numbers,
+            "items": [len(loadings) for loadings in members],
+            "median_loading": [np.median(each) if len(each) else np.nan for each in members],
+            "weak_items": [int(np.sum(np.abs(each) < _WEAK_LOADING)) for each in members],
+            "reversed_items": [int(np.sum(each <= -_WEAK_LOADING)) for each in members],
+        }
+    )

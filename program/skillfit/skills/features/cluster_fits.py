@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillfit.skills.logistic_fit import LogisticFit
+from skillfit.skills.factors.logistic_fit import LogisticFit
+from skillfit.skills.features.names import CANDIDATES, View, by_name
 
-MEASURES = 11
 _SPARE_CLUSTERS = 3
 _FIRST_SWEEPS, _SWEEPS = 8, 3
 _SLOPE_VARIANCE = 0.13
@@ -39,17 +39,17 @@ class ClusterModel:
         self._signal = (one_skill.residuals + self._weights * np.outer(ability, slope)) * self._keys
         self._shared_variance = self._own_variance = max(float(np.mean(slope**2)) / 2, 0.01)
 
-    def ladder(self, directions: np.ndarray, rungs: int) -> np.ndarray:
-        """Rungs x MEASURES: row k - 1 describes k clusters. Rows never reached are zero.
+    def shrinking_fits(self, directions: np.ndarray) -> View:
+        """Features of the fits with 1, 2, 3... clusters.
 
         `directions`, items x dimensions, holds slopes from which the first clusters are made.
         Each step down merges the two clusters whose abilities are most alike.
         """
-        most = min(rungs, directions.shape[1] + _SPARE_CLUSTERS)
+        most = min(CANDIDATES, directions.shape[1] + _SPARE_CLUSTERS)
         cluster = _bisected(directions * self._keys[:, None], most)
         # The mean slope and squared slope of each item on each cluster, over where it may belong.
         self._moments = np.array([np.eye(most, dtype=np.float32)[cluster]] * 2)
-        measures, fit = np.zeros((rungs, MEASURES)), np.zeros(most)
+        rows, fit = [], np.zeros(most)
         for count in range(most, 0, -1):
             for _ in range(_FIRST_SWEEPS if count == most else _SWEEPS):
                 sweep = self._sweep()
@@ -57,14 +57,15 @@ class ClusterModel:
             # The log of an item's likelihood, averaged over the clusters.
             fit[count - 1] = np.mean(sweep.support.max(axis=1) - np.log(count * shares.max(axis=1)))
             likeness = _likeness(sweep.abilities)
-            measures[count - 1, :-3] = self._shape(shares, sweep.slope, likeness.max())
+            rows.append(self._shape(shares, sweep.slope, likeness.max()))
             kept, merged = np.unravel_index(likeness.argmax(), likeness.shape)
             self._moments[:, :, kept] += self._moments[:, :, merged]
             self._moments = np.delete(self._moments, merged, axis=2)
-        measures[:most, -3] = np.arcsinh(10 * (fit - fit.max()))
-        measures[1:most, -2] = np.arcsinh(20 * np.diff(fit))
-        measures[fit.argmax(), -1] = 1
-        return measures
+        return by_name(rows[::-1]) | {
+            "below_best": np.arcsinh(10 * (fit - fit.max())),
+            "gain": np.arcsinh(20 * np.diff(fit, prepend=fit[0])),
+            "is_best": np.arange(most) == fit.argmax(),
+        }
 
     def _sweep(self) -> _Sweep:
         """Update the abilities, their two variances, and then where each item belongs."""
@@ -92,21 +93,21 @@ class ClusterModel:
         self._moments = _shares(2 * support) * np.array([slope, slope**2 + 1 / precision])
         return _Sweep(abilities, support, slope)
 
-    def _shape(self, shares: np.ndarray, slope: np.ndarray, likeness: float) -> list[float]:
+    def _shape(self, shares: np.ndarray, slope: np.ndarray, likeness: float) -> View:
         """Whether the weakest cluster looks like a skill: several items that fit nowhere else."""
         sizes = shares.sum(axis=0)
         # The log likelihood that the items would lose if a cluster were taken away.
         worth = -np.log(np.maximum(1 - shares, 1e-6)).sum(axis=0)
-        return [
-            1,
-            np.log(sizes.min() + 1),
-            np.arcsinh(worth.min() / 30),
-            np.log(np.min(worth / sizes) + 0.1),
-            np.log(1.01 - shares.max(axis=1).mean()),
-            np.log(1.01 - likeness),
-            np.log(self._own_variance / self._shared_variance),
-            float(np.std(np.vecdot(shares, slope))),
-        ]
+        return {
+            "reached": 1,
+            "fewest_items": np.log(sizes.min() + 1),
+            "worth": np.arcsinh(worth.min() / 30),
+            "worth_per_item": np.log(np.min(worth / sizes) + 0.1),
+            "doubt": np.log(1.01 - shares.max(axis=1).mean()),
+            "unlikeness": np.log(1.01 - likeness),
+            "own_variance": np.log(self._own_variance / self._shared_variance),
+            "slope_sd": np.std(np.vecdot(shares, slope)),
+        }
 
 
 def _shares(support: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillfit.skills.tetrachoric import count_pairs, smoothed, tetrachorics
+from skillfit.skills.factors.tetrachoric import count_pairs, smoothed, tetrachorics
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skillfit.skills.spectrum import largest_eigenpairs
+from skillfit.skills.factors.spectrum import largest_eigenpairs
 
 _LEAST_UNIQUENESS = 0.005
 _EXACT_UP_TO = 100

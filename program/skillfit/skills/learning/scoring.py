@@ -5,11 +5,16 @@ from dataclasses import dataclass, fields
 import numpy as np
 import pandas as pd
 
-from skillfit.skills.corpus import Table
-from skillfit.skills.paper_learners import LEARNERS, PaperLearner
-from skillfit.skills.recommender import Recommender, best_counts, credible_range, true_counts
-from skillfit.skills.rules import RULES
-from skillfit.skills.simulate import Scenario
+from skillfit.skills.learning.corpus import Sets
+from skillfit.skills.learning.paper_learners import LEARNERS, PaperLearner
+from skillfit.skills.learning.recommender import (
+    Recommender,
+    best_counts,
+    credible_range,
+    true_counts,
+)
+from skillfit.skills.rules.criteria import RULES
+from skillfit.skills.simulation.simulate import Scenario
 
 FACTORS = {"missing": "Share missing", "students": "Students", "items": "Items", "skills": "Skills"}
 _MOST_LEVELS = 6
@@ -50,19 +55,19 @@ class Scores:
 
 
 def answer_table(
-    test: str, sets: Table, recommenders: dict[str, Recommender], learners: list[PaperLearner]
+    test: str, sets: Sets, recommenders: dict[str, Recommender], learners: list[PaperLearner]
 ) -> pd.DataFrame:
     """Every method's answers on measured sets, in the form of `Scores.answers`."""
     truth = sets["skills"]
     methods: dict[str, dict[str, np.ndarray]] = {}
     for name, recommender in recommenders.items():
-        chances = recommender.probabilities(sets["measures"], sets["items"])
-        answer, capped = best_counts(chances), true_counts(sets)
-        low, high = np.array([credible_range(row) for row in chances]).T
+        posterior = recommender.probabilities(sets["features"], sets["items"])
+        answer, capped = best_counts(posterior), true_counts(sets)
+        low, high = np.array([credible_range(row) for row in posterior]).T
         methods[name] = {
             "answer": answer,
             "deviation": answer - capped,
-            "probability": chances.max(axis=1),
+            "probability": posterior.max(axis=1),
             "low": low,
             "high": high,
             "covered": 1.0 * ((low <= capped) & (capped <= high)),

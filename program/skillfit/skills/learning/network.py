@@ -13,7 +13,7 @@ from functools import cache
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 Weights = list[np.ndarray]
 """A matrix for the input, each hidden layer and the output. Each one's last row is its bias."""
@@ -28,30 +28,24 @@ _BLENDING = 0.15
 _PRESENCE_WEIGHT = 0.3
 
 
-def weight_shapes(measures: int) -> list[tuple[int, int]]:
-    """The shape of each matrix of a network that takes this many measures a candidate."""
+def weight_shapes(features: int) -> list[tuple[int, int]]:
+    """The shape of each matrix of a network that takes this many features a candidate."""
     hidden = [(_VIEWS * _WIDTH + 1, _WIDTH)] * _HIDDEN_LAYERS
-    return [(measures + 1, _WIDTH), *hidden, (_WIDTH + 1, 2)]
+    return [(features + 1, _WIDTH), *hidden, (_WIDTH + 1, 2)]
 
 
-def initial_weights(measures: int, rng: Generator) -> Weights:
+def initial_weights(features: int, rng: Generator) -> Weights:
     """Random weights, small enough that the first scores are nearly equal."""
     return [
         rng.normal(0, 0.6 / np.sqrt(rows), (rows, columns)).astype(np.float32)
-        for rows, columns in weight_shapes(measures)
+        for rows, columns in weight_shapes(features)
     ]
 
 
 def scores(weights: Weights, inputs: np.ndarray) -> np.ndarray:
-    """Sets x candidates, from standardised inputs of shape sets x candidates x measures."""
+    """Sets x candidates, from standardised inputs of shape sets x candidates x features."""
     parts = np.array_split(inputs, len(inputs) // 1024 + 1)
     return np.concatenate([_forward(weights, part)[0][..., 0] for part in parts])
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    """Probabilities along the last axis."""
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 def loss_gradient(
@@ -60,7 +54,7 @@ def loss_gradient(
     """The gradient of both outputs' mean cross-entropy. Each row of `truth` sums to 1."""
     logits, layer_inputs, derivatives = _forward(weights, inputs)
     sets, candidates, _ = logits.shape
-    count_error = softmax(np.where(allowed, logits[..., 0], -np.inf)) - truth
+    count_error = softmax(np.where(allowed, logits[..., 0], -np.inf), axis=1) - truth
     at_least = truth[:, ::-1].cumsum(axis=1)[:, ::-1]
     presence_error = (expit(logits[..., 1]) - at_least) * allowed * _PRESENCE_WEIGHT
     error = np.stack([count_error, presence_error], axis=-1).reshape(-1, 2) / sets

@@ -4,7 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh, eigh_tridiagonal
+from scipy.linalg import eigh
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 _EXACT_UP_TO = 120
 _LANCZOS_STEPS = 20
@@ -81,22 +82,12 @@ def leading_components(matrix: np.ndarray, count: int) -> Components:
 
 
 def first_component(matrix: np.ndarray) -> Components:
-    """The leading component. Large matrices get a fixed number of Lanczos steps."""
+    """The leading component. Large matrices get one pass of Lanczos steps."""
     if min(matrix.shape) <= _EXACT_UP_TO:
         return leading_components(matrix, 1)
-    basis = np.zeros((_LANCZOS_STEPS, matrix.shape[1]), dtype=np.float32)
-    diagonal, below = np.zeros((2, _LANCZOS_STEPS))
     # A start made from the data gives the same result in any order of students and items.
-    vector = np.sin(matrix.sum(axis=1) / np.float32(np.sqrt(matrix.shape[1]) / 3)) @ matrix + 1e-6
-    for step in range(_LANCZOS_STEPS):
-        below[step] = max(float(np.linalg.norm(vector)), 1e-12)
-        basis[step] = vector / float(below[step])
-        vector = (matrix @ basis[step]) @ matrix
-        overlap = basis @ vector
-        diagonal[step] = overlap[step]
-        vector -= overlap @ basis
-        vector -= (basis @ vector) @ basis
-    eigenvalues, weights = eigh_tridiagonal(diagonal, below[1:], check_finite=False)
-    largest = np.maximum(eigenvalues[-1:], 1e-3).astype(np.float32)
-    items = basis.T @ weights[:, -1:].astype(np.float32)
+    start = np.sin(matrix.sum(axis=1) / np.float32(np.sqrt(matrix.shape[1]) / 3)) @ matrix + 1e-6
+    gram = LinearOperator((len(start),) * 2, lambda vector: matrix @ vector @ matrix, dtype="f")
+    largest, items = eigsh(gram, 1, which="LA", v0=start, ncv=_LANCZOS_STEPS, tol=1)
+    largest = np.maximum(largest, 1e-3)
     return Components(largest, matrix @ items / np.sqrt(largest), items)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from skillfit.skills.design import Design
+from skillfit.skills.simulation.design import Design
 
 Mixture = tuple[tuple[float, Design], ...]
 """Designs, each after its weight. Data sets are shared out in proportion to the weights."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skillfit.skills.correlations import Correlations
-from skillfit.skills.tetrachoric import unit_diagonal
+from skillfit.skills.factors.tetrachoric import unit_diagonal
+from skillfit.skills.rules.correlations import Correlations
 
 _TOP_EIGENVALUES = 50
 _PSEUDO_INVERSE_CUTOFF = 2.0**-26

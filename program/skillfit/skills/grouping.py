@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillfit.skills import correlation_ladder
-from skillfit.skills.evidence import sampled_students
-from skillfit.skills.logistic_fit import LogisticFit
-from skillfit.skills.rotation import promax
-from skillfit.skills.spectrum import first_component, whiten
-from skillfit.skills.tetrachoric import count_pairs, latent_variance, tetrachorics
+from skillfit.skills.factors.logistic_fit import LogisticFit
+from skillfit.skills.factors.rotation import promax
+from skillfit.skills.factors.spectrum import first_component, whiten
+from skillfit.skills.factors.tetrachoric import count_pairs, latent_variance, tetrachorics
+from skillfit.skills.factors.weighted_fit import SHORT_TEST, weighted_loadings
+from skillfit.skills.features.candidates import sampled_students
 
 # s(1.702 x) is within 0.01 of the normal distribution function.
 _LOGISTIC_SCALE = 1.702
@@ -30,7 +30,7 @@ class Loadings:
 
 def rotated_loadings(values: np.ndarray, skills: int) -> Loadings:
     """Fit `skills` factors to the observed cells or pairs alone, so that gaps leave no mark."""
-    short = values.shape[1] <= correlation_ladder.MOST_ITEMS
+    short = values.shape[1] <= SHORT_TEST
     pattern, correlations = promax((_of_tetrachorics if short else _of_logistic)(values, skills))
     sign = np.where(np.sum(pattern**3, axis=0) < 0, -1, 1)
     sizes = np.bincount(np.abs(pattern).argmax(axis=1), minlength=skills)
@@ -42,9 +42,7 @@ def rotated_loadings(values: np.ndarray, skills: int) -> Loadings:
 def _of_tetrachorics(values: np.ndarray, skills: int) -> np.ndarray:
     pairs = count_pairs(values)
     share = (np.diag(pairs.both_correct) + 0.5) / (np.diag(pairs.answered) + 1)
-    return correlation_ladder.weighted_loadings(
-        tetrachorics(pairs), pairs.answered, latent_variance(share), skills
-    )
+    return weighted_loadings(tetrachorics(pairs), pairs.answered, latent_variance(share), skills)
 
 
 def _of_logistic(values: np.ndarray, skills: int) -> np.ndarray:

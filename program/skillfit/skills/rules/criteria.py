@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from skillfit.skills.correlations import Correlations
-from skillfit.skills.minres import minres
-from skillfit.skills.parallel_analysis import parallel_thresholds
-from skillfit.skills.rotation import varimax
-from skillfit.skills.tetrachoric import unit_diagonal
+from skillfit.skills.factors.rotation import varimax
+from skillfit.skills.factors.tetrachoric import unit_diagonal
+from skillfit.skills.rules.correlations import Correlations
+from skillfit.skills.rules.minres import minres
+from skillfit.skills.rules.parallel_analysis import parallel_thresholds
 
 RULES = {
     "KC": "Kaiser criterion",

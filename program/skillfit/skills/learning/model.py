@@ -11,10 +11,10 @@ import numpy as np
 
 from skillfit.errors import InputError
 from skillfit.read.limits import MODEL_FILE_BYTES, check_limit
-from skillfit.skills import evidence
-from skillfit.skills.paper_learners import PaperLearner
-from skillfit.skills.recommender import Recommender
-from skillfit.skills.scope import Scope
+from skillfit.skills.features import candidates
+from skillfit.skills.learning.paper_learners import PaperLearner
+from skillfit.skills.learning.recommender import Recommender
+from skillfit.skills.learning.training_range import TrainingRange
 
 MODEL_FILE = "skill_model.json"
 SHIPPED = Path(__file__).parent / "shipped" / MODEL_FILE
@@ -29,17 +29,18 @@ class SkillModel:
     """`training` records how it was made: the design, the seed and the number of sets."""
 
     recommender: Recommender
-    scope: Scope
+    training_range: TrainingRange
     training: dict[str, Any]
     paper_learners: list[PaperLearner] = field(default_factory=list)
 
     def to_json(self) -> str:
         """The text that `load_model` reads."""
         content = json.loads(json.dumps(asdict(self), default=_rounded))
+        content["scope"] = content.pop("training_range")
         header = {
             "format": _FORMAT,
             "format_version": _FORMAT_VERSION,
-            "measures_version": evidence.VERSION,
+            "measures_version": candidates.VERSION,
             "sha256": _checksum(content),
         }
         return json.dumps(header | {"model": content}, separators=(",", ":")) + "\n"
@@ -49,6 +50,13 @@ class SkillModel:
 def shipped_model() -> SkillModel:
     """The model that comes with the package. A test checks it, so that no first answer must."""
     return _model(json.loads(SHIPPED.read_bytes())["model"])
+
+
+def chosen_model(model: str | Path | SkillModel | None) -> SkillModel:
+    """The model itself, the one at a path, or the shipped one."""
+    if isinstance(model, SkillModel):
+        return model
+    return shipped_model() if model is None else load_model(model)
 
 
 def load_model(path: str | Path) -> SkillModel:
@@ -77,7 +85,7 @@ def _check_header(document: dict[str, Any], name: str) -> None:
     if document["format"] != _FORMAT:
         raise ValueError("another format")
     theirs = (document["format_version"], document["measures_version"])
-    ours = (_FORMAT_VERSION, evidence.VERSION)
+    ours = (_FORMAT_VERSION, candidates.VERSION)
     if theirs > ours:
         raise InputError(f"{name} was made by a newer skillfit; upgrade, or train it again.")
     if theirs < ours:
@@ -96,7 +104,7 @@ def _model(content: dict[str, Any]) -> SkillModel:
         offered=tuple(saved["offered"]),
     )
     learners = [PaperLearner(**learner) for learner in content["paper_learners"]]
-    return SkillModel(recommender, Scope(**content["scope"]), content["training"], learners)
+    return SkillModel(recommender, TrainingRange(**content["scope"]), content["training"], learners)
 
 
 def _rounded(array: np.ndarray) -> list[Any]:

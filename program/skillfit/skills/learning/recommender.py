@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import softmax
 
 from skillfit.progress import tracked
-from skillfit.skills import network
-from skillfit.skills.corpus import Table
-from skillfit.skills.design import most_skills
-from skillfit.skills.evidence import CANDIDATES
+from skillfit.skills.features.names import CANDIDATES
+from skillfit.skills.learning import network
+from skillfit.skills.learning.corpus import Sets
+from skillfit.skills.simulation.design import most_skills
 
 RANGE_PROBABILITY = 0.9
 
@@ -20,7 +21,7 @@ _WIDEST_INPUT = 6
 
 @dataclass(frozen=True)
 class Recommender:
-    """Measures are standardised by `center` and `scale`; mean scores, divided by `temperature`."""
+    """Features are standardised by `center` and `scale`; mean scores, divided by `temperature`."""
 
     center: np.ndarray
     scale: np.ndarray
@@ -29,20 +30,20 @@ class Recommender:
     offered: tuple[int, int]
     """The fewest and most skills that training held. Nothing outside is ever answered."""
 
-    def probabilities(self, measures: np.ndarray, items: np.ndarray) -> np.ndarray:
-        """Sets x CANDIDATES, from each set's measures and number of items."""
-        return network.softmax(self._logits(measures, items) / self.temperature)
+    def probabilities(self, features: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """Sets x CANDIDATES, from each set's features and number of items."""
+        return softmax(self._logits(features, items) / self.temperature, axis=1)
 
-    def _inputs(self, measures: np.ndarray) -> np.ndarray:
-        return np.clip((measures - self.center) / self.scale, -_WIDEST_INPUT, _WIDEST_INPUT)
+    def _inputs(self, features: np.ndarray) -> np.ndarray:
+        return np.clip((features - self.center) / self.scale, -_WIDEST_INPUT, _WIDEST_INPUT)
 
     def _allowed(self, items: np.ndarray) -> np.ndarray:
         most = np.array([min(most_skills(count), self.offered[1]) for count in items])[:, None]
         counts = np.arange(1, CANDIDATES + 1)
         return (counts >= np.minimum(self.offered[0], most)) & (counts <= most)
 
-    def _logits(self, measures: np.ndarray, items: np.ndarray) -> np.ndarray:
-        inputs = self._inputs(measures)
+    def _logits(self, features: np.ndarray, items: np.ndarray) -> np.ndarray:
+        inputs = self._inputs(features)
         mean = np.mean([network.scores(weights, inputs) for weights in self.networks], axis=0)
         return np.where(self._allowed(items), mean.astype(float), -np.inf)
 
@@ -64,22 +65,22 @@ def credible_range(probabilities: np.ndarray) -> tuple[int, int]:
     return min(runs)[2:]
 
 
-def true_counts(sets: Table) -> np.ndarray:
+def true_counts(sets: Sets) -> np.ndarray:
     """Each set's number of skills, with the last candidate standing for all larger ones."""
     return np.minimum(sets["skills"], CANDIDATES)
 
 
-def train_recommender(sets: Table, *, seed: int, start: Recommender | None = None) -> Recommender:
+def train_recommender(sets: Sets, *, seed: int, start: Recommender | None = None) -> Recommender:
     """Learn from measured sets, afresh or by adapting `start`. Some are kept to calibrate it."""
     rng = np.random.default_rng(seed)
     order = rng.permutation(len(sets["items"]))
-    measures, items, truth = sets["measures"][order], sets["items"][order], true_counts(sets)[order]
+    features, items, truth = sets["features"][order], sets["items"][order], true_counts(sets)[order]
     kept = max(round(_CALIBRATION_SHARE * len(truth)), _FEWEST_CALIBRATION_SETS)
     split = len(truth) - min(kept, len(truth) // 4)
     offered = (int(truth.min()), int(truth.max()))
     if start is None:
-        networks = [network.initial_weights(measures.shape[2], rng) for _ in range(_NETWORKS)]
-        center, spread = (f(measures, axis=(0, 1), dtype=float) for f in (np.mean, np.std))
+        networks = [network.initial_weights(features.shape[2], rng) for _ in range(_NETWORKS)]
+        center, spread = (f(features, axis=(0, 1), dtype=float) for f in (np.mean, np.std))
         scale = np.maximum(spread, 0.05).astype(np.float32)
         model = Recommender(center.astype(np.float32), scale, networks, 1.0, offered)
         epochs, rate = 24, 6e-3
@@ -87,19 +88,19 @@ def train_recommender(sets: Table, *, seed: int, start: Recommender | None = Non
         model = replace(start, offered=offered)
         epochs, rate = 8, 1e-3
 
-    lesson = model._inputs(measures[:split]), model._allowed(items[:split]), truth[:split] - 1
+    examples = model._inputs(features[:split]), model._allowed(items[:split]), truth[:split] - 1
     networks = [
-        network.trained(weights, *lesson, epochs=epochs, rate=rate, rng=rng)
+        network.trained(weights, *examples, epochs=epochs, rate=rate, rng=rng)
         for weights in tracked(model.networks, "Training networks", len(model.networks))
     ]
     model = replace(model, networks=networks)
-    logits = model._logits(measures[split:], items[split:])
+    logits = model._logits(features[split:], items[split:])
     return replace(model, temperature=_best_temperature(logits, truth[split:] - 1))
 
 
 def _best_temperature(logits: np.ndarray, truth: np.ndarray) -> float:
     """The most probable temperature. A prior keeps it near 1 when all these sets are easy."""
     grid = np.geomspace(0.5, 4, 61)
-    chances = network.softmax(logits / grid[:, None, None])[:, np.arange(len(truth)), truth]
-    loss = -np.log(chances + 1e-12).sum(axis=1) + (np.log(grid) / 0.2) ** 2 / 2
+    of_truth = softmax(logits / grid[:, None, None], axis=2)[:, np.arange(len(truth)), truth]
+    loss = -np.log(of_truth + 1e-12).sum(axis=1) + (np.log(grid) / 0.2) ** 2 / 2
     return float(grid[loss.argmin()])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skillfit.parallel import Workers, run_tasks
-from skillfit.skills.corpus import Table
+from skillfit.skills.learning.corpus import Sets
 
 LEARNERS = {
     "RF": "Random forest",
@@ -41,7 +41,7 @@ class PaperLearner:
     settings: dict[str, Any]
     trees: str
 
-    def predict(self, sets: Table) -> np.ndarray:
+    def predict(self, sets: Sets) -> np.ndarray:
         """The regression's value for each set, rounded, and at least 1."""
         import xgboost
 
@@ -50,15 +50,15 @@ class PaperLearner:
         return np.maximum(np.rint(values), 1).astype(int)
 
 
-def train_paper_learners(sets: Table, *, seed: int, workers: Workers) -> list[PaperLearner]:
+def train_paper_learners(sets: Sets, *, seed: int, workers: Workers) -> list[PaperLearner]:
     """Tune each learner by the RMSE of 10-fold cross-validation, then fit it to all the sets."""
     tasks = [(name, _predictors(name, sets), sets["skills"], seed) for name in LEARNERS]
     return list(run_tasks(_tuned, tasks, workers=workers, label="Tuning the paper's learners"))
 
 
-def _predictors(name: str, sets: Table) -> np.ndarray:
+def _predictors(name: str, sets: Sets) -> np.ndarray:
     with_rules = name.endswith("_rules")
-    return np.hstack([sets["features"], sets["rules"]]) if with_rules else sets["features"]
+    return np.hstack([sets["paper"], sets["rules"]]) if with_rules else sets["paper"]
 
 
 def _tuned(name: str, predictors: np.ndarray, skills: np.ndarray, seed: int) -> PaperLearner:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skillfit.skills.spectrum import Components, Whitened
+from skillfit.skills.factors.spectrum import Components, Whitened
 
 _INTERCEPT_VARIANCE = 4.0
 _LONGEST_STEP = 1.5
@@ -47,7 +47,7 @@ class LogisticFit:
             self._update_scores()
             self._update_slopes()
 
-    def evidence(self) -> float:
+    def lower_bound(self) -> float:
         """The variational lower bound on the log marginal likelihood, to second order."""
         chance = np.abs(self.residuals, out=self._scratch)
         np.subtract(np.float32(1 + 1e-6), chance, out=chance)

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from skillfit.parallel import Workers, run_tasks
-from skillfit.skills.design import Design
-from skillfit.skills.simulate import Simulated, simulate
+from skillfit.skills.simulation.design import Design
+from skillfit.skills.simulation.simulate import Simulated, simulate
 
-Table = dict[str, np.ndarray]
+Sets = dict[str, np.ndarray]
 """Named arrays whose first axis runs over data sets."""
 
 _BATCH = 25
@@ -23,8 +23,8 @@ _SIMULATOR_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Series:
-    """An endless numbered series of data sets. Series that differ in any field share no set.
+class Stream:
+    """An endless numbered stream of data sets. Streams that differ in any field share no set.
 
     A mask in `observed` gives every set that size and that pattern of missing cells.
     """
@@ -58,17 +58,17 @@ class Measurement:
 
 
 def measure_sets(
-    wanted: Sequence[tuple[Series, int]],
+    wanted: Sequence[tuple[Stream, int]],
     measurement: Measurement,
     *,
     workers: Workers,
     saved: Path | None,
     label: str,
-) -> Table:
-    """The scenario and measurements of so many sets of each series. `saved` batches are reused."""
+) -> Sets:
+    """The scenario and measurements of so many sets of each stream. `saved` batches are reused."""
     batches = {
-        f"{series.fingerprint}-{measurement.name}-{start}-{stop}.npz": (series, range(start, stop))
-        for series, sets in wanted
+        f"{stream.fingerprint}-{measurement.name}-{start}-{stop}.npz": (stream, range(start, stop))
+        for stream, sets in wanted
         for start, stop in pairwise([*range(0, sets, _BATCH), sets])
     }
     tables = {name: table for name in batches if saved and (table := _load(saved / name))}
@@ -84,15 +84,15 @@ def measure_sets(
     return {column: np.concatenate([table[column] for table in ordered]) for column in ordered[0]}
 
 
-def _measure_batch(series: Series, numbers: range, measurement: Measurement) -> Table:
+def _measure_batch(stream: Stream, numbers: range, measurement: Measurement) -> Sets:
     rows = [
         {**asdict(data.scenario), **measurement.function(data.values)}
-        for data in map(series.draw, numbers)
+        for data in map(stream.draw, numbers)
     ]
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
-def _load(path: Path) -> Table | None:
+def _load(path: Path) -> Sets | None:
     """A saved batch. One that is absent, or was cut short while being written, is made again."""
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillfit.skills import evidence
-from skillfit.skills.corpus import Table
+from skillfit.skills.features.candidates import share_correct
+from skillfit.skills.learning.corpus import Sets
 
 # Training sets are random draws, so their extremes stop a little short of their design's limits.
 _SIZE_MARGIN = 1.1
@@ -13,7 +13,7 @@ _SHARE_MARGIN = 0.01
 
 
 @dataclass(frozen=True)
-class Scope:
+class TrainingRange:
     """The least and greatest value of each size among the training sets."""
 
     students: tuple[float, float]
@@ -24,8 +24,8 @@ class Scope:
     answers_per_item: float
 
     @classmethod
-    def of(cls, sets: Table) -> "Scope":
-        """The scope of these training sets."""
+    def of(cls, sets: Sets) -> "TrainingRange":
+        """The range of these training sets."""
         students, items, missing = (
             (float(sets[name].min()), float(sets[name].max()))
             for name in ("students", "items", "missing")
@@ -33,12 +33,12 @@ class Scope:
         per_student, per_item = (
             float(np.min((1 - sets["missing"]) * sets[name])) for name in ("items", "students")
         )
-        correct = evidence.share_correct(sets["measures"])
+        correct = share_correct(sets["features"])
         shares = (float(correct.min()), float(correct.max()))
         return cls(students, items, missing, shares, per_student, per_item)
 
     def departures(self, students: int, items: int, missing: float, correct: float) -> list[str]:
-        """A phrase for each way in which such a matrix lies outside the scope."""
+        """A phrase for each way in which such a matrix lies outside the range."""
         found = [
             f"{size:,} {noun} (trained on {low:,.0f} to {high:,.0f})"
             for noun, size, (low, high) in (

@@ -8,10 +8,10 @@ import pandas as pd
 
 from skillfit.parallel import Workers
 from skillfit.skills.count import RECOMMENDED
-from skillfit.skills.model import SkillModel
-from skillfit.skills.presets import PRESETS
-from skillfit.skills.scoring import Scores
-from skillfit.skills.training import Simulation, held_out_answers, train_model
+from skillfit.skills.learning.model import SkillModel
+from skillfit.skills.learning.scoring import Scores
+from skillfit.skills.learning.training import Corpus, held_out_answers, train_model
+from skillfit.skills.simulation.presets import PRESETS
 
 SAME_SETS = "network_on_same_sets"
 """The recommending network, trained from scratch on only the sets that the paper's learners get."""
@@ -33,11 +33,11 @@ def evaluate(
     # The learners to compare with are those trained here, not any that came with the model.
     model = replace(model, paper_learners=[])
     for test in dict.fromkeys(tests):
-        simulation = Simulation(PRESETS[test], seed, workers, saved)
+        corpus = Corpus(PRESETS[test], seed, workers, saved)
         models = {RECOMMENDED: model}
         if with_rules and training_sets:
             models[SAME_SETS] = train_model(
-                simulation, training_sets, from_scratch=True, paper_learners=True
+                corpus, training_sets, from_scratch=True, paper_learners=True
             )
-        tables.append(held_out_answers(test, simulation, sets, models, with_rules=with_rules))
+        tables.append(held_out_answers(test, corpus, sets, models, with_rules=with_rules))
     return Scores(pd.concat(tables, ignore_index=True))

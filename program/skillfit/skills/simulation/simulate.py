@@ -7,8 +7,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.random import Generator
 
-from skillfit.skills.design import Design, most_skills
-from skillfit.skills.missingness import observed_cells
+from skillfit.skills.simulation.design import Design, most_skills
+from skillfit.skills.simulation.missingness import observed_cells
 
 Choice = TypeVar("Choice")
 

@@ -1,0 +1,1 @@
+"""Correlations, spectra, factor fits and rotations, which the rules and features share."""

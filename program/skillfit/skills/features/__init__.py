@@ -1,0 +1,1 @@
+"""What the recommending network sees of a matrix."""

@@ -1,0 +1,1 @@
+"""Simulated matrices with a known number of skills."""
