@@ -10,7 +10,7 @@ import pytest
 from examples import ROOT, SHIPPED
 
 PACKAGE = ROOT / "program" / "skillfit"
-BASICS = {"arrays", "errors", "progress", "parallel", "settings", "signals", "version"}
+BASICS = {"arrays", "errors", "progress", "parallel", "settings", "signals", "text", "version"}
 # Each layer may import those before it.
 LAYERS = [
     "read",

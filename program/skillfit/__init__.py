@@ -7,10 +7,10 @@ from skillfit.errors import InputError, SkillfitError
 from skillfit.version import VERSION
 
 if TYPE_CHECKING:
-    from skillfit.api import compare, cross_validate, fit, load
+    from skillfit.api import compare, cross_validate, fit, load, rollup, simulate
     from skillfit.data.steps import Steps, read_steps
     from skillfit.jobs.count import SkillCount, count_skills
-    from skillfit.results import Comparison, CrossValidation, Fit
+    from skillfit.results import Comparison, CrossValidation, Fit, SimulatedData
     from skillfit.settings import Thresholds
 
 __version__ = VERSION
@@ -19,6 +19,7 @@ __all__ = [
     "CrossValidation",
     "Fit",
     "InputError",
+    "SimulatedData",
     "SkillCount",
     "SkillfitError",
     "Steps",
@@ -29,12 +30,14 @@ __all__ = [
     "fit",
     "load",
     "read_steps",
+    "rollup",
+    "simulate",
 ]
 # Loaded on first use, so that each job imports only the libraries that it needs.
 _HOMES = {
-    **dict.fromkeys(("compare", "cross_validate", "fit", "load"), "api"),
+    **dict.fromkeys(("compare", "cross_validate", "fit", "load", "rollup", "simulate"), "api"),
     **dict.fromkeys(("Steps", "read_steps"), "data.steps"),
-    **dict.fromkeys(("Comparison", "CrossValidation", "Fit"), "results"),
+    **dict.fromkeys(("Comparison", "CrossValidation", "Fit", "SimulatedData"), "results"),
     "Thresholds": "settings",
     **dict.fromkeys(("SkillCount", "count_skills"), "jobs.count"),
 }

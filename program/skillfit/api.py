@@ -1,41 +1,84 @@
-"""The library's functions. Each takes the result of `read_steps`, a path or a DataFrame."""
+"""The library's functions. Their examples use `steps`, the test data's simulated_steps.txt."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+import pandas as pd
+
+from skillfit.data.rollup import roll_up
+from skillfit.data.simulate import SimulatedExport
 from skillfit.data.steps import Steps, as_steps
 from skillfit.errors import InputError
 from skillfit.parallel import Workers
-from skillfit.read.sources import Source
+from skillfit.read.options import ReadOptions
+from skillfit.read.sources import Source, open_table
 from skillfit.report.afm.model_file import load_model
-from skillfit.results import Comparison, CrossValidation, Fit
-from skillfit.settings import CompareOptions, Validation, choose_models
-from skillfit.study.analysis import validate
-from skillfit.study.comparison import compare_files
-from skillfit.study.model import describe_fit
+from skillfit.report.student_step import as_frame
+from skillfit.results import Comparison, CrossValidation, Fit, Place, SimulatedData
+from skillfit.settings import (
+    AfmOptions,
+    CompareOptions,
+    SimulationOptions,
+    Thresholds,
+    Validation,
+    listed,
+)
+from skillfit.study.analysis import fit_steps
+from skillfit.study.scores import fold_table, rmse_table
 
 
-def _listed(names: str | Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
+def fit(
+    steps: "Steps | Source",
+    *,
+    kc_model: str | None = None,
+    model: str = "afm+s",
+    cv: str | Sequence[str] = "none",
+    folds: int = Validation.folds,
+    repeats: int = Validation.repeats,
+    seed: int = Validation.seed,
+    thresholds: Thresholds | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Fit:
+    """Fit a model of learning to one KC model.
 
+    Args:
+        steps: A path, a DataFrame or the result of `read_steps`.
+        kc_model: By default, the first that has values.
+        model: "afm", "afm+s" or "both". With "both" and cv="all", this is `skillfit afm`.
+        cv, folds, repeats, seed, jobs, scheduler: As for `cross_validate`.
+        thresholds: Those of the curves' categories and of mastery. By default, DataShop's.
 
-def fit(steps: "Steps | Source", *, kc_model: str | None = None, model: str = "afm+s") -> Fit:
-    """Fit "afm" or "afm+s" to one KC model, by default the first that has values.
+    Returns:
+        A `Fit`, with estimates, curves and predictions.
 
-    >>> fitted = skillfit.fit("export.txt", kc_model="Original", model="afm")  # doctest: +SKIP
-    >>> fitted.kcs, fitted.stats["log_likelihood"]  # doctest: +SKIP
+    >>> fit = skillfit.fit(steps, kc_model="Default", model="both", cv="student")
+    >>> fit.kcs.kc.tolist()
+    ['kc1', 'kc2', 'kc3', 'kc4', 'kc5', 'kc6']
+    >>> fit.tables["cv_rmse"].model.tolist()
+    ['AFM', 'AFM+S']
     """
-    name, *others = choose_models(model)
-    if others:
-        raise InputError('fit() fits one model; give model="afm" or model="afm+s".')
-    result, _ = validate(as_steps(steps), kc_model, model, Validation(("none",)), Workers(), True)
-    return Fit(describe_fit(result.sample, name, result.solutions[name]), result)
+    plan = Validation(listed(cv), folds, repeats, seed)
+    options = AfmOptions(kc_model, model, plan, thresholds or Thresholds())
+    return Fit.of(as_steps(steps), options, Workers(jobs, scheduler))
 
 
-def load(path: str | os.PathLike[str]) -> Fit:
-    """A model that `Fit.save` or `skillfit afm` wrote."""
-    return Fit(*load_model(Path(path)))
+def load(path: Place) -> Fit:
+    """Open a saved model.
+
+    Args:
+        path: A JSON file that `Fit.save` or `skillfit afm` wrote.
+
+    Returns:
+        A `Fit` that has the estimates and can predict.
+
+    >>> fit.save("model.json")
+    >>> skillfit.load("model.json").stats == fit.stats
+    True
+    """
+    model, estimates = load_model(Path(path))
+    return Fit({model.name: model}, {model.name: estimates})
 
 
 def cross_validate(
@@ -50,9 +93,28 @@ def cross_validate(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> CrossValidation:
-    """`cv` is "all", or some of "unstratified", "stratified", "student" and "item"."""
-    plan, workers = Validation(_listed(cv), folds, repeats, seed), Workers(jobs, scheduler)
-    return CrossValidation(*validate(as_steps(steps), kc_model, model, plan, workers, False))
+    """Measure how well models predict steps that they were not fitted to.
+
+    Args:
+        steps: A path, a DataFrame or the result of `read_steps`.
+        kc_model: By default, the first that has values.
+        model: As for `fit`.
+        cv: "all", "none", or some of "unstratified", "stratified", "student" and "item".
+        folds: The folds of each kind.
+        repeats: How often the folds are dealt anew.
+        seed: Decides the folds, which all models share.
+        jobs: The number of workers. By default, long work uses all cores.
+        scheduler: The address of a Dask cluster to work on.
+
+    Returns:
+        A `CrossValidation`, with the RMSE of each kind and of each fold.
+
+    >>> skillfit.cross_validate(steps, model="afm", cv="item", folds=5).folds.fold.tolist()
+    [1, 2, 3, 4, 5]
+    """
+    options = AfmOptions(kc_model, model, Validation(listed(cv), folds, repeats, seed))
+    done = fit_steps(as_steps(steps), options, Workers(jobs, scheduler), whole=False)
+    return CrossValidation(rmse_table([done.result]), fold_table([done.result]), done.skipped)
 
 
 def compare(
@@ -68,10 +130,60 @@ def compare(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Comparison:
-    """Rank each export's KC models (all by default) on the same steps and folds."""
+    """Rank each export's KC models on the same steps and folds.
+
+    Args:
+        exports: Paths, DataFrames or results of `read_steps`.
+        kc_models: Those to compare. By default, all.
+        model, cv, folds, repeats, seed, jobs, scheduler: As for `cross_validate`.
+        min_coverage: The share of the steps that must stay common to all. A KC model that would
+            leave fewer is set aside.
+        paper: Whether to run the AFM+S paper's experiment, which sets its own models and folds.
+
+    Returns:
+        A `Comparison`, with the ranking and the paired differences.
+
+    >>> skillfit.compare(steps, model="afm", cv="item").ranking.kc_model[0]
+    'Default'
+    """
     if not exports:
         raise InputError("compare() needs at least one export.")
-    plan = Validation(_listed(cv), folds, repeats, seed)
-    options = CompareOptions(_listed(kc_models), model, plan, min_coverage, paper)
-    files = [as_steps(export) for export in exports]
-    return Comparison(compare_files(files, options, Workers(jobs, scheduler)))
+    plan = Validation(listed(cv), folds, repeats, seed)
+    options = CompareOptions(listed(kc_models), model, plan, min_coverage, paper)
+    return Comparison.of([as_steps(each) for each in exports], options, Workers(jobs, scheduler))
+
+
+def rollup(transactions: Source, **reading: Any) -> pd.DataFrame:
+    """Roll transactions up into DataShop's student-step table.
+
+    Args:
+        transactions: A transaction export, as a path or a DataFrame.
+        reading: Options of `read_steps`, such as `date_order`.
+
+    Returns:
+        A DataFrame with a row a step. Counts and durations are numbers, and the rest is text.
+
+    >>> transactions = skillfit.simulate(steps=500, transactions=True).export
+    >>> len(skillfit.rollup(transactions))
+    500
+    """
+    options = ReadOptions(**reading)
+    return as_frame(roll_up(open_table(transactions, options), options))
+
+
+def simulate(**design: Any) -> SimulatedData:
+    """Draw an export from AFM+S with known parameters.
+
+    Args:
+        design: The options of `skillfit simulate`: steps, students, kcs, kcs_per_student,
+            kcs_per_step, items_per_kc, slip, kc_models, transactions and seed.
+
+    Returns:
+        A `SimulatedData`: the export, and the true values of its KCs and students.
+
+    >>> simulated = skillfit.simulate(steps=1000, kcs=4, slip=0.2, seed=1)
+    >>> skillfit.fit(simulated.export).stats["kcs"]
+    4
+    """
+    export = SimulatedExport(SimulationOptions(**design))
+    return SimulatedData(as_frame(export), export.true_kcs, export.true_students)

@@ -1,212 +1,206 @@
-"""What the library returns: results as DataFrames, which also display in a notebook."""
+"""What the library returns: the studies' own results, which can also show and write themselves."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
-from skillfit.afm.parameters import SLOPE, predict
-from skillfit.arrays import Floats
-from skillfit.data.columns import Columns, from_rows, length_of, to_frame
+import pandas as pd
+
 from skillfit.data.steps import Steps, as_steps
-from skillfit.errors import InputError
-from skillfit.parallel import Workers
+from skillfit.jobs import afm, compare, predict
 from skillfit.read.sources import Source
 from skillfit.report.afm.findings import describe_skipped
 from skillfit.report.afm.model_file import save_model
-from skillfit.report.folder import replacing
-from skillfit.report.tables import format_table, plain_table
-from skillfit.settings import AFM, Thresholds
-from skillfit.study import comparison
-from skillfit.study.curves import Curves, learning_curves
-from skillfit.study.diagnosis import categorise, judge_slipping, mastery
-from skillfit.study.estimates import Estimates, estimate
-from skillfit.study.fitting import SampleResult
-from skillfit.study.model import Model, apply_model
-from skillfit.study.scores import fold_table, rmse_table
+from skillfit.report.afm.results import find_kcs
+from skillfit.report.compare.results import findings_of, warnings_of
+from skillfit.report.display import Displayed
+from skillfit.report.folder import output_folder, replacing
+from skillfit.settings import Destination, Presentation, listed
+from skillfit.study.analysis import Analysis
+from skillfit.study.comparison import ComparedFiles
+from skillfit.study.model import apply_model
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from matplotlib.axes import Axes
+
+Place = str | os.PathLike[str]
 
 
-_ROWS_SHOWN = 30
+class Fit(Displayed, Analysis):
+    """Fitted models, from `fit` or `load`. Tables have the columns of `skillfit afm`'s files.
 
+    `tables` holds every model's rows. `stats`, `kcs`, `students` and the methods describe the
+    model named by `model`. A loaded model lacks whatever needs the fitted steps.
 
-def _first_rows(table: Columns) -> str:
-    text = plain_table({name: column[:_ROWS_SHOWN] for name, column in table.items()})
-    hidden = length_of(table) - _ROWS_SHOWN
-    return text + f"\n... and {hidden:,} more rows" * (hidden > 0)
+    >>> fit.model, fit.kc_model, fit.stats["observations"]
+    ('AFM+S', 'Default', 2400)
+    """
 
+    def save(self, path: Place) -> None:
+        """Save the model as JSON, for `load` and `skillfit predict`.
 
-class _Shown:
-    """A result that displays as a title, some sentences and tables, the last being its main one."""
+        Args:
+            path: The file, which is replaced if it exists. It holds the students' ids.
 
-    def _parts(self) -> tuple[str, list[str], list[Columns]]:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        title, lines, tables = self._parts()
-        return "\n".join([title, *lines, *map(_first_rows, tables)])
-
-    def _repr_html_(self) -> str:
-        from skillfit.report.page import render
-
-        title, lines, tables = self._parts()
-        return render("notebook.html", title=title, lines=lines, tables=tables)
-
-    def to_markdown(self) -> str:
-        return format_table(self._parts()[2][-1], "markdown")
-
-    def to_latex(self) -> str:
-        """A tabular that needs the booktabs package."""
-        return format_table(self._parts()[2][-1], "latex")
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Fit(_Shown):
-    """A fitted AFM or AFM+S. Its tables have the columns of `skillfit afm`'s files."""
-
-    _model: Model
-    _source: SampleResult | Estimates
-
-    @property
-    def model(self) -> str:
-        return self._model.name
-
-    @property
-    def kc_model(self) -> str:
-        return self._model.kc_model
-
-    @property
-    def stats(self) -> dict[str, Any]:
-        """log_likelihood, unpenalized_log_likelihood, aic, bic, parameters, observations, ..."""
-        return dict(self._model.stats)
-
-    @cached_property
-    def _estimates(self) -> Estimates:
-        source = self._source
-        return (
-            source
-            if isinstance(source, Estimates)
-            else estimate(source.sample, self._model, Workers())
-        )
-
-    @property
-    def kcs(self) -> "pd.DataFrame":
-        """A row a KC: intercept and slope in logits, slip probability, 95% intervals, flags."""
-        return to_frame(self._estimates.kcs)
-
-    @property
-    def students(self) -> "pd.DataFrame":
-        return to_frame(self._estimates.students)
-
-    @property
-    def slip_p_value(self) -> float:
-        """Of the likelihood-ratio test of no slip, for a fresh fit of AFM+S."""
-        if self.model == AFM:
-            raise InputError('Testing for slips needs model="afm+s".')
-        return judge_slipping(self._fresh.solutions).p_value
-
-    @property
-    def _fresh(self) -> SampleResult:
-        if isinstance(self._source, Estimates):
-            raise InputError("A saved model holds no steps; fit it again for this.")
-        return self._source
-
-    @property
-    def inseparable_kcs(self) -> list[list[str]]:
-        """The sets of KCs that the data cannot tell apart."""
-        return self._estimates.inseparable
-
-    def predict(self, steps: "Steps | Source", *, kc_model: str | None = None) -> Floats:
-        """P(correct) for each step, in order, and NaN without a KC. No outcome is looked at."""
-        return apply_model(self._model, as_steps(steps), kc_model).probabilities()
-
-    def new_students(
-        self, steps: "Steps | Source", *, kc_model: str | None = None
-    ) -> "pd.DataFrame":
-        """The intercepts of students that the model has not seen, with the KCs held fixed."""
-        return to_frame(apply_model(self._model, as_steps(steps), kc_model).new_students()[0])
-
-    def mastery(self, level: float = Thresholds.mastery) -> "pd.DataFrame":
-        """The opportunities after which an average student is correct with chance `level`."""
-        kcs = self._estimates.kcs
-        return to_frame({"kc": kcs["kc"], **mastery(kcs, Thresholds(mastery=level).mastery)})
-
-    @cached_property
-    def _curves(self) -> tuple[Curves, Floats]:
-        """The learning curves, and AFM's slopes."""
-        sample, afm = self._fresh.sample, self._fresh.solutions[AFM]
-        curves = learning_curves(
-            sample, {self.model: predict(sample.design, self._model.parameters)}
-        )
-        return curves, afm.parameters.weights[SLOPE]
-
-    @property
-    def curves(self) -> "pd.DataFrame":
-        """Observed and predicted error by KC and opportunity. The overall curve has a blank KC."""
-        return to_frame(self._curves[0].table(self._model.kcs))
-
-    def categories(self, thresholds: Thresholds | None = None) -> "pd.DataFrame":
-        """DataShop's learning-curve category of each KC, with the reason."""
-        curves, slopes = self._curves
-        return to_frame(categorise(self._model.kcs, slopes, curves, thresholds or Thresholds()))
-
-    def save(self, path: str | os.PathLike[str]) -> None:
+        >>> fit.save("model.json")
+        """
         with replacing(Path(path)) as temporary:
-            save_model(temporary, self._model, self._estimates)
+            save_model(temporary, self.models[self.model], self.estimates[self.model])
 
-    def _parts(self) -> tuple[str, list[str], list[Columns]]:
-        stats = ("log_likelihood", "aic", "bic", "parameters", "observations", "rmse", "converged")
+    def write(
+        self,
+        out: Place,
+        *,
+        plot_formats: str | Sequence[str] = "png",
+        table_formats: str | Sequence[str] = (),
+        curves: str | Sequence[str] = (),
+        force: bool = False,
+    ) -> None:
+        """Write report.html and the other files of `skillfit afm`.
+
+        Args:
+            out: The folder.
+            plot_formats: Any of "png", "svg" and "pdf". With none, no figure is drawn.
+            table_formats: "markdown" or "latex", to write the main tables in that form too.
+            curves: The KCs to draw, or "all". By default, those that most need a look.
+            force: Whether to replace files that an earlier fit did not write.
+
+        >>> fit.write("results", table_formats="latex", curves="kc1")
+        """
+        plots, steps = listed(plot_formats), self.fitted.steps
+        shown = Presentation(bool(plots), plots, listed(table_formats), listed(curves))
+        with output_folder(Destination(Path(out), force), "afm", (), shown) as folder:
+            afm.write_results(folder, self, shown, steps.table.name, steps.options)
+
+    def write_predictions(
+        self,
+        steps: "Steps | Source",
+        out: Place,
+        *,
+        kc_model: str | None = None,
+        force: bool = False,
+    ) -> None:
+        """Write the files of `skillfit predict`.
+
+        Args:
+            steps: A path, a DataFrame or the result of `read_steps`.
+            out: The folder.
+            kc_model: The steps' name for the fit's KC model, where that differs.
+            force: Whether to replace files that an earlier prediction did not write.
+
+        >>> fit.write_predictions(steps, "predicted")
+        """
+        steps = as_steps(steps)
+        with output_folder(Destination(Path(out), force), "predict") as folder:
+            applied = apply_model(self.models[self.model], steps, kc_model)
+            inputs = {steps.table.name: steps.table.checksum}
+            predict.write_results(folder, self.model, applied, inputs, steps.options)
+
+    def plot_curve(self, kc: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw a learning curve: the observed error rate with its interval, and the predicted one.
+
+        Args:
+            kc: The KC. By default, the curve of all KCs together.
+            ax: The matplotlib axes to draw on. By default, those of a new pyplot figure.
+
+        Returns:
+            The axes.
+
+        >>> from matplotlib.figure import Figure
+        >>> left, right = Figure().subplots(1, 2)
+        >>> fit.plot_curve("kc1", ax=right).get_title()
+        'kc1'
+        """
+        from skillfit.report.afm.figures import plot_curve
+
+        return plot_curve(self, None if kc is None else find_kcs(self, kc)[0], ax)
+
+    def _parts(self) -> tuple[str, list[str], list[pd.DataFrame]]:
+        stats = ["model", "log_likelihood", "aic", "bic", "parameters", "observations", "rmse"]
+        fits = pd.DataFrame([model.stats for model in self.models.values()])
         shown = ["kc", "intercept", "intercept_se", "slope", "slope_se"]
-        shown += ["slip_probability"] * (self.model != AFM) + ["observations", "flag"]
-        tables = [
-            from_rows([{name: self.stats[name] for name in stats}]),
-            {name: self._estimates.kcs[name] for name in shown},
-        ]
-        return f'{self.model} of "{self.kc_model}"', self._estimates.notes, tables
+        kcs = self.kcs
+        shown += ["slip_probability"] if kcs["slip_probability"].notna().any() else []
+        tables = [fits[[*stats, "converged"]], kcs[[*shown, "observations", "flag"]]]
+        return f'{self.model} of "{self.kc_model}"', self.estimates[self.model].notes, tables
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class CrossValidation(_Shown):
-    """`skipped` has the reason for each kind of cross-validation that could not run."""
+class CrossValidation(Displayed):
+    """The result of `cross_validate`.
 
-    _result: SampleResult
+    Attributes:
+        rmse: A row a model and kind: pooled over the folds of a repeat, then averaged.
+        folds: The same for each fold.
+        skipped: The reason for each kind of cross-validation that could not run.
+
+    >>> skillfit.cross_validate(steps, model="afm", cv="student", folds=50).skipped
+    {'student': '50 folds need 50 students, and there are only 40'}
+    """
+
+    rmse: pd.DataFrame
+    folds: pd.DataFrame
     skipped: dict[str, str]
 
-    @property
-    def rmse(self) -> "pd.DataFrame":
-        """A row a model and kind: pooled over the folds of a repeat, then averaged."""
-        return to_frame(rmse_table([self._result]))
+    def _parts(self) -> tuple[str, list[str], list[pd.DataFrame]]:
+        return "Cross-validation", describe_skipped(self.skipped), [self.rmse]
+
+
+class Comparison(Displayed, ComparedFiles):
+    """The result of `compare`. `tables` has every table of `skillfit compare` by its file's name.
+
+    >>> comparison.tables["coverage"].usable_steps.tolist()
+    [2400, 2400, 2400]
+    """
 
     @property
-    def folds(self) -> "pd.DataFrame":
-        return to_frame(fold_table([self._result]))
+    def ranking(self) -> pd.DataFrame:
+        """A row for each model of each KC model, best first."""
+        return self.tables["ranking"].copy()
 
-    def _parts(self) -> tuple[str, list[str], list[Columns]]:
-        return "Cross-validation", describe_skipped(self.skipped), [rmse_table([self._result])]
+    def write(
+        self,
+        out: Place,
+        *,
+        plot_formats: str | Sequence[str] = "png",
+        table_formats: str | Sequence[str] = (),
+        force: bool = False,
+    ) -> None:
+        """Write report.html and the other files of `skillfit compare`.
+
+        Args:
+            out: The folder.
+            plot_formats: Any of "png", "svg" and "pdf". With none, no figure is drawn.
+            table_formats: "markdown" or "latex", to write the main tables in that form too.
+            force: Whether to replace files that an earlier comparison did not write.
+
+        >>> comparison.write("comparison", plot_formats="svg")
+        """
+        plots = listed(plot_formats)
+        shown = Presentation(bool(plots), plots, listed(table_formats))
+        with output_folder(Destination(Path(out), force), "compare", (), shown) as folder:
+            compare.write_results(folder, self, shown, self.files[0].steps.options)
+
+    def _parts(self) -> tuple[str, list[str], list[pd.DataFrame]]:
+        lines = [line for file in self.files for line in findings_of(file) + warnings_of(file)]
+        return "Comparison of KC models", lines, [self.ranking]
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Comparison(_Shown):
-    _comparison: comparison.ComparedFiles
+class SimulatedData(NamedTuple):
+    """The result of `simulate`.
 
-    @property
-    def tables(self) -> "dict[str, pd.DataFrame]":
-        """Every table of `skillfit compare`, by the name of its file."""
-        return {name: to_frame(table) for name, table in self._comparison.tables.items()}
+    Attributes:
+        export: The student steps or the transactions, with DataShop's columns.
+        true_kcs: Each KC's intercept, slope and slip probability.
+        true_students: Each student's intercept.
 
-    @property
-    def ranking(self) -> "pd.DataFrame":
-        return to_frame(self._comparison.tables["ranking"])
+    >>> export, true_kcs, true_students = skillfit.simulate(students=20, kcs=3)
+    >>> len(true_kcs), len(true_students)
+    (3, 20)
+    """
 
-    def _parts(self) -> tuple[str, list[str], list[Columns]]:
-        from skillfit.report.compare.results import findings_of, warnings_of
-
-        lines = [
-            line
-            for file in self._comparison.files
-            for line in findings_of(file) + warnings_of(file)
-        ]
-        return "Comparison of KC models", lines, [self._comparison.tables["ranking"]]
+    export: pd.DataFrame
+    true_kcs: pd.DataFrame
+    true_students: pd.DataFrame

@@ -1,7 +1,9 @@
 """The options of the AFM jobs and their defaults, for all front ends. Imports nothing heavy."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import Any, TypeVar
 
 from skillfit.errors import InputError
 from skillfit.read.options import check_choices
@@ -12,6 +14,19 @@ MODEL_CHOICES = {"afm": (AFM,), "afm+s": (AFM_S,), "both": (AFM, AFM_S)}
 MODEL_STEMS = {AFM: "afm", AFM_S: "afm_s"}
 CV_TYPES = ("unstratified", "stratified", "student", "item")
 TABLE_SUFFIXES = {"markdown": ".md", "latex": ".tex"}
+PLOT_FORMATS = ("png", "svg", "pdf")
+
+Settings = TypeVar("Settings")
+
+
+def gather(settings: type[Settings], given: Mapping[str, Any], **ready: Any) -> Settings:
+    """A class of settings, from those of a front end's options that are its fields."""
+    names = [each.name for each in fields(settings)]  # type: ignore[arg-type]
+    return settings(**{name: given[name] for name in names if name in given} | ready)
+
+
+def listed(names: str | Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
 
 
 def choose_models(choice: str) -> tuple[str, ...]:
@@ -47,7 +62,18 @@ class Validation:
 
 @dataclass(frozen=True)
 class Thresholds:
-    """DataShop's thresholds for learning-curve categories, and the chance that means mastery."""
+    """Where the learning-curve categories and mastery begin. The defaults are DataShop's.
+
+    Args:
+        min_students: A point of a curve counts only with this many students.
+        min_points: A curve with fewer such points has "too little data".
+        low_error: A curve that stays under this error rate is "low and flat".
+        high_error: A curve that ends at or above this is "still high".
+        min_slope: An AFM slope up to this is "no learning".
+        mastery: The probability of a correct answer that means mastery.
+
+    >>> strict = skillfit.fit(steps, thresholds=skillfit.Thresholds(high_error=0.2))
+    """
 
     min_students: int = 10
     min_points: int = 3
@@ -73,6 +99,10 @@ class Presentation:
     plot_formats: tuple[str, ...] = ("png",)
     table_formats: tuple[str, ...] = ()
     curves: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_choices("format of plots", self.plot_formats, PLOT_FORMATS)
+        check_choices("format of tables", self.table_formats, list(TABLE_SUFFIXES))
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,9 @@ import time
 import warnings
 from pathlib import Path
 
-import pandas  # noqa: F401  (whoever uses the library has it loaded)
-
 import skillfit
-from skillfit.parallel import Workers
 from skillfit.report.afm import results as afm_results
-from skillfit.settings import AfmOptions, Presentation, Validation
-from skillfit.study.analysis import analyse
+from skillfit.settings import Presentation
 
 
 def prepare(feature, path, folder):
@@ -37,7 +33,8 @@ def prepare(feature, path, folder):
     if feature in ("intervals", "predict"):
         fitted = fit(steps)
         return lambda: fitted.kcs if feature == "intervals" else fitted.predict(steps)
-    analysis = analyse(steps, AfmOptions(validation=Validation(("none",))), Workers())
+    analysis = fit(steps, model="both")
+    assert analysis.tables, "worked out before the clock starts"
     write = {"write": afm_results.write_tables, "plot": afm_results.draw_figures}[feature]
     return lambda: write(folder, analysis, Presentation())
 

@@ -1,8 +1,7 @@
 """The commands that work on DataShop exports."""
 
-from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -18,20 +17,14 @@ from skillfit.settings import (
     SimulationOptions,
     Thresholds,
     Validation,
+    gather,
 )
-
-Settings = TypeVar("Settings")
 
 
 def _option(settings: Any, name: str, text: str, **more: Any) -> Any:
     """An option for the field `name` of a settings class, with that field's default."""
     flag = "--" + name.replace("_", "-")
     return click.option(flag, default=getattr(settings, name), help=text, **more)
-
-
-def _gather(settings: type[Settings], given: dict[str, Any], **more: Any) -> Settings:
-    names = [field.name for field in fields(settings)]  # type: ignore[arg-type]
-    return settings(**{name: given[name] for name in names if name in given}, **more)
 
 
 _fitting = shared.combined(
@@ -72,8 +65,8 @@ def afm(file: Path, out: Destination, **given: Any) -> None:
     FILE is a student-step or transaction export, or a plain log with --student-column,
     --kc-column and --outcome-column.
     """
-    parts = {"validation": _gather(Validation, given), "thresholds": _gather(Thresholds, given)}
-    options, presentation = _gather(AfmOptions, given, **parts), _gather(Presentation, given)
+    parts = {"validation": gather(Validation, given), "thresholds": gather(Thresholds, given)}
+    options, presentation = gather(AfmOptions, given, **parts), gather(Presentation, given)
     from skillfit.jobs.afm import run
 
     shared.tell(run(file, out, options, presentation, given["reading"], given["workers"]))
@@ -96,10 +89,10 @@ def afm(file: Path, out: Destination, **given: Any) -> None:
 @with_reading
 def compare(files: tuple[Path, ...], out: Destination, **given: Any) -> None:
     """Rank KC models, and AFM against AFM+S, on the same steps and folds."""
-    options = _gather(CompareOptions, given, validation=_gather(Validation, given))
+    options = gather(CompareOptions, given, validation=gather(Validation, given))
     from skillfit.jobs.compare import run
 
-    presentation = _gather(Presentation, given)
+    presentation = gather(Presentation, given)
     shared.tell(run(files, out, options, presentation, given["reading"], given["workers"]))
 
 

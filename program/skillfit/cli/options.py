@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from skillfit.settings import Destination
+from skillfit.settings import PLOT_FORMATS, TABLE_SUFFIXES, Destination
+from skillfit.text import one_line
 
 if TYPE_CHECKING:
     from skillfit.jobs.summary import Summary
@@ -48,7 +49,7 @@ no_plots = click.option(
 plot_formats = click.option(
     "--plot-format",
     "plot_formats",
-    type=click.Choice(["png", "svg", "pdf"], case_sensitive=False),
+    type=click.Choice(PLOT_FORMATS, case_sensitive=False),
     multiple=True,
     default=["png"],
     help="Format of the figures; may be repeated.",
@@ -56,7 +57,7 @@ plot_formats = click.option(
 table_formats = click.option(
     "--table-format",
     "table_formats",
-    type=click.Choice(["markdown", "latex"], case_sensitive=False),
+    type=click.Choice(list(TABLE_SUFFIXES), case_sensitive=False),
     multiple=True,
     help="Write the main tables in this format too; may be repeated.",
 )
@@ -77,8 +78,7 @@ def with_workers(command: Command) -> Command:
 
 
 def for_terminal(text: str) -> str:
-    """Users' text may hold control characters, which a terminal would obey."""
-    return "".join(c if c == "\n" or c.isprintable() else "\ufffd" for c in text)
+    return "\n".join(map(one_line, text.split("\n")))
 
 
 def tell(summary: "Summary") -> None:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from skillfit.arrays import Ints, compact, count_earlier, ranges, runs
-from skillfit.data.columns import Columns
 from skillfit.data.rollup import kc_columns
 from skillfit.data.tags import Tags
 from skillfit.read import header as names
@@ -73,19 +73,14 @@ class SimulatedExport(Table):
         return Tags(compact(count), self.kc_names[kc], np.zeros(len(kc), np.int8))
 
     @property
-    def true_kcs(self) -> Columns:
-        kcs, slip = self.kc_names.tolist(), np.full(self.design.kcs, self.design.slip)
-        return {
-            "kc": kcs,
-            "intercept": self.intercept,
-            "slope": self.slope,
-            "slip_probability": slip,
-        }
+    def true_kcs(self) -> pd.DataFrame:
+        curves = {"kc": self.kc_names.tolist(), "intercept": self.intercept, "slope": self.slope}
+        return pd.DataFrame(curves).assign(slip_probability=self.design.slip)
 
     @property
-    def true_students(self) -> Columns:
+    def true_students(self) -> pd.DataFrame:
         everyone = _named("student", np.arange(len(self.theta)), len(self.theta))
-        return {"student": everyone.to_pylist(), "intercept": self.theta}
+        return pd.DataFrame({"student": everyone.to_pylist(), "intercept": self.theta})
 
     def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
         design, rows = self.design, 0

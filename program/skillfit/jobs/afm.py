@@ -11,7 +11,7 @@ from skillfit.report.afm.findings import warnings_of
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
 from skillfit.settings import AfmOptions, Destination, Presentation
-from skillfit.study.analysis import Analysis, analyse
+from skillfit.study.analysis import Analysis
 
 
 def run(
@@ -36,15 +36,21 @@ def fill_folder(
     workers: Workers,
 ) -> Analysis:
     steps = load_steps(file, reading, None if options.kc_model is None else [options.kc_model])
-    analysis = analyse(steps, options, workers)
+    analysis = Analysis.of(steps, options, workers)
+    write_results(folder, analysis, presentation, file.name, reading)
+    return analysis
+
+
+def write_results(
+    folder: Path, analysis: Analysis, presentation: Presentation, file: str, reading: ReadOptions
+) -> None:
     pictures = (
         afm_results.draw_figures(folder, analysis, presentation) if presentation.plots else []
     )
     afm_results.write_tables(folder, analysis, presentation)
-    inputs = {file.name: steps.table.checksum}
-    record = describe_run("afm", inputs, options, presentation, reading, workers)
+    steps, settings = analysis.fitted.steps, (analysis.options, presentation, reading)
+    record = describe_run("afm", {file: steps.table.checksum}, *settings, analysis.workers)
     record["options"]["kc_model"] = analysis.kc_model
     afm_results.write_report(folder / "report.html", analysis, pictures, record)
     left_out = steps.left_out(analysis.kc_model)
     write_record(folder, record | {"left_out": left_out, "warnings": warnings_of(analysis)})
-    return analysis

@@ -11,7 +11,7 @@ from skillfit.report.compare import results as compare_results
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
 from skillfit.settings import CompareOptions, Destination, Presentation
-from skillfit.study.comparison import compare_files
+from skillfit.study.comparison import ComparedFiles
 
 
 def run(
@@ -34,13 +34,21 @@ def fill_folder(
     reading: ReadOptions,
     workers: Workers,
 ) -> Summary:
-    comparison = compare_files([load_steps(file, reading) for file in files], options, workers)
+    comparison = ComparedFiles.of([load_steps(file, reading) for file in files], options, workers)
+    return write_results(folder, comparison, presentation, reading)
+
+
+def write_results(
+    folder: Path, comparison: ComparedFiles, presentation: Presentation, reading: ReadOptions
+) -> Summary:
     compare_results.write_tables(folder, comparison, presentation)
     pictures = (
         compare_results.draw_figures(folder, comparison, presentation) if presentation.plots else {}
     )
     inputs = {file.name: file.steps.table.checksum for file in comparison.files}
-    record = describe_run("compare", inputs, options, presentation, reading, workers)
+    record = describe_run(
+        "compare", inputs, comparison.options, presentation, reading, comparison.workers
+    )
     compare_results.write_report(folder / "report.html", comparison, pictures, record)
     warnings = [f"{f.name}: {w}" for f in comparison.files for w in compare_results.warnings_of(f)]
     write_record(folder, record | {"warnings": warnings})

@@ -11,7 +11,7 @@ from skillfit.report.afm.predict_results import write_predictions
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
 from skillfit.settings import Destination
-from skillfit.study.model import apply_model
+from skillfit.study.model import AppliedModel, apply_model
 
 
 def run(
@@ -20,14 +20,25 @@ def run(
     model, _ = load_model(model_file)
     with output_folder(out, "predict", [model_file, file]) as folder:
         steps = load_steps(file, reading, [kc_model or model.kc_model])
-        applied = apply_model(model, steps, kc_model)
-        lines = write_predictions(folder, model.name, applied)
         inputs = {
             model_file.name: hashlib.sha256(model_file.read_bytes()).hexdigest(),
             file.name: steps.table.checksum,
         }
-        record = describe_run("predict", inputs, reading)
-        record["options"]["kc_model"] = applied.kc_model
-        unseen = {"unseen_students": applied.unseen_students, "unseen_kcs": applied.unseen_kcs}
-        write_record(folder, record | unseen)
+        applied = apply_model(model, steps, kc_model)
+        lines = write_results(folder, model.name, applied, inputs, reading)
     return Summary("\n".join([*lines, f"The results are in {out}."]))
+
+
+def write_results(
+    folder: Path,
+    model: str,
+    applied: AppliedModel,
+    inputs: dict[str, str | None],
+    reading: ReadOptions,
+) -> list[str]:
+    lines = write_predictions(folder, model, applied)
+    record = describe_run("predict", inputs, reading)
+    record["options"]["kc_model"] = applied.kc_model
+    unseen = {"unseen_students": applied.unseen_students, "unseen_kcs": applied.unseen_kcs}
+    write_record(folder, record | unseen)
+    return lines

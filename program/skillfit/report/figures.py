@@ -16,6 +16,8 @@ import matplotlib as mpl
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 
+from skillfit.text import one_line
+
 # Okabe and Ito's colours, which stay apart for colour-blind readers and in grey.
 BLUE, ORANGE, GREEN, GREY, BLACK = "#0072B2", "#D55E00", "#009E73", "#999999", "#222222"
 _DPI = 150
@@ -66,8 +68,7 @@ def _fonts_for(text: str) -> list[str]:
 
 def plain_text(text: str, width: int = 70, lines: int = 2) -> str:
     """A user's name for a title or a label: wrapped, shortened, without control characters."""
-    visible = "".join(" " if unicodedata.category(c)[0] == "C" else c for c in text)
-    wrapped = textwrap.wrap(visible, width)
+    wrapped = textwrap.wrap(one_line(text), width)
     return "\n".join(wrapped[:lines]) + "\u2026" * (len(wrapped) > lines)
 
 

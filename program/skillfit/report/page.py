@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import pandas as pd
 
-from skillfit.data.columns import Columns, values_of
-from skillfit.report.tables import is_numeric, show, title_of
+from skillfit.report.tables import is_numeric, show, shown_rows, title_of
 from skillfit.version import VERSION
 
 _MOST_ROWS = 2_000
@@ -29,13 +29,13 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def _laid_out(table: Columns) -> dict[str, Any]:
-    lists = [values_of(table[name]) for name in table]
+def _laid_out(table: pd.DataFrame) -> dict[str, Any]:
+    table = pd.DataFrame(table)
     return {
         "titles": [title_of(name) for name in table],
-        "numeric": [is_numeric(values) for values in lists],
-        "rows": list(zip(*(map(show, values[:_MOST_ROWS]) for values in lists), strict=True)),
-        "hidden": max(len(lists[0]) - _MOST_ROWS, 0),
+        "numeric": [is_numeric(column) for _, column in table.items()],
+        "rows": shown_rows(table.head(_MOST_ROWS)),
+        "hidden": max(len(table) - _MOST_ROWS, 0),
     }
 
 

@@ -6,14 +6,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from skillfit.read.cells import (
     to_text,
 )
 from skillfit.read.table import Table
-from skillfit.report.tables import as_lines, quote_cells
 
 Added = Mapping[str, pd.Categorical | np.ndarray]
+_NUMERIC = r"(Row|Problem View|Attempt At Step|Incorrects|Hints|Corrects|.*Duration \(sec\))"
 
 
 def write_student_step(path: Path, table: Table, added: Added | None = None) -> None:
@@ -25,12 +26,33 @@ def write_student_step(path: Path, table: Table, added: Added | None = None) -> 
     for quoted in (False, True):
         with path.open("wb") as file:
             for cells in _batches(table, added or {}):
-                lines = as_lines([quote_cells(c, "\t") for c in cells] if quoted else cells, "\t")
+                lines = _as_lines([_quote(column) for column in cells] if quoted else cells)
                 if not quoted and _count_breaks(lines) > len(cells) * len(cells[0]):
                     break
                 file.write(lines)
             else:
                 return
+
+
+def as_frame(table: Table) -> pd.DataFrame:
+    """Counts and durations become numbers. The rest stays text, as in the file."""
+    batches = table.batches(range(len(table.header)))
+    frame = pa.concat_tables(pa.table(cells, table.header) for cells in batches).to_pandas()
+    numeric = frame.columns[frame.columns.str.fullmatch(_NUMERIC)]
+    return frame.assign(**{name: pd.to_numeric(frame[name], errors="coerce") for name in numeric})
+
+
+def _quote(cells: pa.Array) -> pa.Array:
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(cells, '[\t"\r\n]'), quoted, cells)
+
+
+def _as_lines(columns: list[pa.Array]) -> pa.Buffer:
+    """Arrow's own writer cannot leave a quotation mark in a cell unquoted."""
+    last = pc.binary_join_element_wise(columns[-1], "", "\n")
+    lines = pc.binary_join_element_wise(*columns[:-1], last, "\t")
+    _, offsets, data = lines.buffers()
+    return data[: np.frombuffer(offsets, np.int32)[len(lines)]]
 
 
 def _count_breaks(lines: pa.Buffer) -> int:

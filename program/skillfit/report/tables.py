@@ -1,6 +1,5 @@
 """Writing tidy tables as CSV, Markdown and LaTeX, with users' text kept as text."""
 
-import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,79 +8,45 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
+from pyarrow import csv
+from tabulate import tabulate
 
-from skillfit.data.columns import Columns, values_of
-from skillfit.read.cells import (
-    categorical,
-    to_text,
-)
-from skillfit.read.table import batch_rows
 from skillfit.settings import TABLE_SUFFIXES
 
-_TABULATE_STYLES = {"markdown": "github", "latex": "latex_booktabs"}
+_TABULATE_STYLES = {"plain": "plain", "markdown": "github", "latex": "latex_booktabs"}
 # What a spreadsheet would run as a formula. A plain number is none, whatever its sign. Text that
 # already has apostrophes before such a start gains one more, so that no two names become equal.
-_FORMULA = r"^('*\s*[=+\-@]|'*[\t\r])"
+_FORMULA = r"('*\s*[=+\-@]|'*[\t\r])"
 _CAPITALS = {word.lower(): word for word in ("AFM", "AIC", "BIC", "CV", "KC", "KCs", "RMSE", "SE")}
-_NUMBER = r"^[-+]?[0-9]+(\.[0-9]+)?$"
+_NUMBER = r"[-+]?[0-9]+(\.[0-9]+)?"
 
 
-def quote_cells(cells: pa.Array, separator: str) -> pa.Array:
-    """Excel's quoting, for the cells that need it."""
-    quote = '"'
-    doubled = pc.replace_substring(cells, '"', '""')
-    quoted = pc.binary_join_element_wise(quote, doubled, quote, "")
-    return pc.if_else(pc.match_substring_regex(cells, f'[{separator}"\r\n]'), quoted, cells)
+def _without_formulas(texts: pd.Index) -> pd.Index:
+    runs = texts.str.match(_FORMULA) & ~texts.str.fullmatch(_NUMBER)
+    return texts.where(~runs, "'" + texts)
 
 
-def as_lines(columns: Sequence[pa.Array], separator: str) -> pa.Buffer:
-    """The rows of some text columns as UTF-8, each ending in a line break."""
-    last = pc.binary_join_element_wise(columns[-1], "", "\n")
-    lines = pc.binary_join_element_wise(*columns[:-1], last, separator)
-    _, offsets, data = lines.buffers()
-    return data[: np.frombuffer(offsets, np.int32)[len(lines)]]
-
-
-def _safe_text(cells: pa.Array) -> pa.Array:
-    runs = pc.and_not(
-        pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _NUMBER)
-    )
-    marked = pc.binary_join_element_wise("'", cells, "")
-    return quote_cells(pc.if_else(runs, marked, cells), ",")
-
-
-def _prepared(column: Any) -> pa.Array | np.ndarray:
-    """Numbers as an array, and anything else as safe text."""
-    if not isinstance(column, pd.Categorical):
-        if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
-            return column
-        values = values_of(column)
-        if not any(isinstance(value, str | bool | np.bool_ | None) for value in values):
-            return np.array(values)
-        column = categorical(["" if _is_blank(value) else str(value) for value in values])
-    return pa.DictionaryArray.from_arrays(column.codes, _safe_text(to_text(column.categories)))
-
-
-def _is_blank(value: Any) -> bool:
-    return value is None or (isinstance(value, float) and math.isnan(value))
-
-
-def write_csv(path: Path, table: Columns) -> None:
-    """UTF-8, with every digit that tells two numbers apart. A DataFrame will do as `table`."""
-    columns = [_prepared(table[name]) for name in table]
+def write_csv(path: Path, table: pd.DataFrame) -> None:
+    """UTF-8, with every digit that tells two numbers apart."""
+    table, columns, quoting = pd.DataFrame(table), [], "none"
+    for _, column in table.items():
+        if not is_numeric(column):
+            texts = pd.Categorical(column)
+            column = texts.rename_categories(_without_formulas(texts.categories.astype(str)))
+            # Arrow quotes all text or none.
+            if column.categories.str.contains('[,"\r\n]').any():
+                quoting = "needed"
+        columns.append(pa.array(column, from_pandas=True))
+    header = pd.DataFrame(columns=_without_formulas(table.columns))
     with path.open("wb") as file:
-        file.write((",".join(_safe_text(to_text(list(table))).to_pylist()) + "\n").encode())
-        step = batch_rows(len(columns))
-        for start in range(0, len(columns[0]), step):
-            parts = (column[start : start + step] for column in columns)
-            cells = [to_text(part) for part in parts]
-            file.write(as_lines(cells, ","))
+        header.to_csv(file, index=False, lineterminator="\n")
+        options = csv.WriteOptions(include_header=False, quoting_style=quoting)
+        csv.write_csv(pa.table(columns, list(header)), file, options)
 
 
 def show(value: Any) -> str:
     """A value as people read it in a table."""
-    if _is_blank(value):
+    if pd.isna(value):
         return ""
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
@@ -99,44 +64,36 @@ def title_of(column: str) -> str:
     return " ".join(_CAPITALS.get(word, word) for word in words)
 
 
-def is_numeric(values: Sequence[Any]) -> bool:
-    return not any(isinstance(value, str | bool) for value in values)
+def is_numeric(column: pd.Series) -> bool:
+    return pd.api.types.is_any_real_numeric_dtype(column)
 
 
-def plain_table(table: Columns) -> str:
-    """Aligned columns for a terminal."""
-    columns = []
-    for name in table:
-        values = values_of(table[name])
-        cells = [title_of(name), *map(show, values)]
-        pad = str.rjust if is_numeric(values) else str.ljust
-        columns.append([pad(cell, max(map(len, cells))) for cell in cells])
-    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+def shown_rows(table: pd.DataFrame) -> list[list[str]]:
+    return [[show(value) for value in row] for row in table.itertuples(index=False)]
 
 
-def format_table(table: Columns, style: str) -> str:
-    """`style` is "markdown" or "latex". The LaTeX needs the booktabs package."""
-    from tabulate import tabulate
+def format_table(table: pd.DataFrame, style: str = "plain") -> str:
+    """`style` is "plain" for a terminal, "markdown", or "latex", which needs booktabs."""
 
-    def text(value: Any) -> str:
-        cell = re.sub(r"\s+", " ", show(value))
+    def text(cell: str) -> str:
+        cell = re.sub(r"\s+", " ", cell)
         # tabulate escapes LaTeX itself.
-        return cell if style == "latex" else re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", cell)
+        return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", cell) if style == "markdown" else cell
 
-    lists = [values_of(table[name]) for name in table]
-    rows = [[text(value) for value in row] for row in zip(*lists, strict=True)]
+    table = pd.DataFrame(table)
+    sides = ["right" if is_numeric(column) else "left" for _, column in table.items()]
     laid_out = tabulate(
-        rows,
+        [[text(cell) for cell in row] for row in shown_rows(table)],
         [text(title_of(name)) for name in table],
         _TABULATE_STYLES[style],
         disable_numparse=True,
-        colalign=["right" if is_numeric(values) else "left" for values in lists] if rows else None,
+        colalign=sides if len(table) else None,
     )
     # After LaTeX's \\ or \midrule, [ or * would be read as an option.
-    return re.sub(r"(?m)^( *)([\[*])", r"\1{\2}", laid_out)
+    return re.sub(r"(?m)^( *)([\[*])", r"\1{\2}", laid_out) if style == "latex" else laid_out
 
 
-def write_table(path: Path, table: Columns, also: Sequence[str] = ()) -> None:
+def write_table(path: Path, table: pd.DataFrame, also: Sequence[str] = ()) -> None:
     """The CSV at `path`, and beside it the same table in each of the styles in `also`."""
     write_csv(path, table)
     for style in also:

@@ -1,16 +1,17 @@
 """Comparing KC models, and AFM with AFM+S, on the same steps and folds."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
+from typing import Self
 
-from skillfit.data.columns import Columns, from_rows, labelled, stack
+import pandas as pd
+
 from skillfit.data.steps import Steps
 from skillfit.parallel import Workers
 from skillfit.settings import AFM_S, CompareOptions
 from skillfit.study.coverage import Coverage, choose_kc_models, find_common_steps
 from skillfit.study.diagnosis import judge_slipping
 from skillfit.study.ranking import Candidate, Ranking, rank_models
-from skillfit.study.sample import BASELINE
 from skillfit.study.scores import (
     Difference,
     fold_table,
@@ -18,6 +19,7 @@ from skillfit.study.scores import (
     rmse_table,
     scores_by_type,
 )
+from skillfit.study.tables import stack
 
 _PAIR = ("kc_model", "model", "versus_kc_model", "versus_model", "cv_type")
 
@@ -33,22 +35,25 @@ class FileComparison:
     aside: dict[str, Ranking]
 
     @cached_property
-    def differences_to_best(self) -> Columns:
+    def differences_to_best(self) -> pd.DataFrame:
         best, *others = self.ranking.candidates
         return _differences([(candidate, best) for candidate in others])
 
     @property
-    def differences(self) -> Columns:
+    def differences(self) -> pd.DataFrame:
         """Every candidate against the best one, and AFM+S against AFM for each KC model."""
-        pairs = [p for p in self.ranking.pairs_of_models() if self.ranking.candidates[0] not in p]
-        return stack([self.differences_to_best, _differences(pairs)])
+        best, *others = self.ranking.candidates
+        pairs = [pair for pair in self.ranking.pairs_of_models() if best not in pair]
+        return _differences([(candidate, best) for candidate in others] + pairs)
 
     @cached_property
-    def tables(self) -> dict[str, Columns]:
+    def tables(self) -> dict[str, pd.DataFrame]:
         results = self.ranking.results
         fits = {(e.fitted.kc_model, e.fitted.name): e.fitted.stats for e in self.ranking.candidates}
         return {
-            "model_fit": from_rows([fits[r.sample.kc_model, m] for r in results for m in r.models]),
+            "model_fit": pd.DataFrame(
+                [fits[r.sample.kc_model, m] for r in results for m in r.models]
+            ),
             "cv_rmse": rmse_table(results),
             "cv_folds": fold_table(results),
             "ranking": self.ranking.table,
@@ -59,53 +64,51 @@ class FileComparison:
         }
 
     @property
-    def slipping(self) -> Columns:
-        names = ("kc_model", "log_likelihood_gain", "p_value", "matters")
-        rows = []
-        for result in (r for r in self.ranking.results if AFM_S in r.models):
-            test = judge_slipping(result.solutions)
-            row = result.sample.kc_model, test.gain, test.p_value, test.matters
-            rows.append(dict(zip(names, row, strict=True)))
-        return from_rows(rows, names)
+    def slipping(self) -> pd.DataFrame:
+        results = [result for result in self.ranking.results if AFM_S in result.models]
+        tests = {result.sample.kc_model: judge_slipping(result.solutions) for result in results}
+        rows = [(name, test.gain, test.p_value, test.matters) for name, test in tests.items()]
+        return pd.DataFrame(rows, columns=["kc_model", "log_likelihood_gain", "p_value", "matters"])
 
     @property
-    def set_aside(self) -> Columns:
-        rankings = [labelled(c.table, on_steps_of=name) for name, c in self.aside.items()]
-        return stack(rankings) if rankings else {"on_steps_of": []}
+    def set_aside(self) -> pd.DataFrame:
+        tables = {name: ranking.table for name, ranking in self.aside.items()}
+        return stack(tables, "on_steps_of") if tables else pd.DataFrame(columns=["on_steps_of"])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ComparedFiles:
-    """`tables` hold all files' rows, with a last column that names the file."""
-
     files: list[FileComparison]
-    tables: dict[str, Columns]
+    options: CompareOptions
+    workers: Workers
 
+    @classmethod
+    def of(cls, files: list[Steps], options: CompareOptions, workers: Workers) -> Self:
+        chosen = choose_kc_models(files, options.kc_models, first_only=options.paper)
+        names = [steps.table.name for steps in files]
+        # Files from different folders may have one name.
+        names = [n if names.count(n) == 1 else f"{n} ({at})" for at, n in enumerate(names, 1)]
+        each = zip(names, files, chosen, strict=True)
+        return cls([_compare_file(*file, options, workers) for file in each], options, workers)
 
-def compare_files(files: list[Steps], options: CompareOptions, workers: Workers) -> ComparedFiles:
-    chosen = choose_kc_models(files, options.kc_models, first_only=options.paper)
-    names = [steps.table.name for steps in files]
-    # Files from different folders may have one name.
-    names = [
-        name if names.count(name) == 1 else f"{name} ({at})" for at, name in enumerate(names, 1)
-    ]
-    compared = [_compare_file(*f, options, workers) for f in zip(names, files, chosen, strict=True)]
-    tables = {
-        title: stack(
-            [{**c.tables[title], **labelled(c.tables[title], file=c.name)} for c in compared]
-        )
-        for title in compared[0].tables
-    }
-    if options.paper:
-        from skillfit.study.paper import paper_parameters, paper_tests
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """All files' rows, with a last column that names the file."""
+        tables = {}
+        for title in self.files[0].tables:
+            table = stack({file.name: file.tables[title] for file in self.files}, "file")
+            tables[title] = table[[*table.columns[1:], "file"]]
+        if self.options.paper:
+            from skillfit.study.paper import paper_parameters, paper_tests
 
-        pairs = [
-            (f"{file.name}: {afm.fitted.kc_model}", afm_s, afm)
-            for file in compared
-            for afm_s, afm in file.ranking.pairs_of_models()
-        ]
-        tables |= {"paper_tests": paper_tests(pairs), "paper_parameters": paper_parameters(pairs)}
-    return ComparedFiles(compared, tables)
+            pairs = [
+                (f"{file.name}: {afm.fitted.kc_model}", afm_s, afm)
+                for file in self.files
+                for afm_s, afm in file.ranking.pairs_of_models()
+            ]
+            tables["paper_tests"] = paper_tests(pairs)
+            tables["paper_parameters"] = paper_parameters(pairs)
+        return tables
 
 
 def _compare_file(
@@ -113,7 +116,7 @@ def _compare_file(
 ) -> FileComparison:
     coverage = find_common_steps(steps, kc_models, options.min_coverage)
     ranking = rank_models(steps, coverage.compared, coverage.rows, options, workers)
-    winner = next(e.fitted.kc_model for e in ranking.candidates if e.fitted.kc_model != BASELINE)
+    winner = ranking.best_kc_model
     aside = {}
     for sparse in coverage.sparse:
         shared = steps.usable(sparse) & steps.usable(winner)
@@ -124,12 +127,11 @@ def _compare_file(
     return FileComparison(name, steps, coverage, ranking, aside)
 
 
-def _differences(pairs: list[tuple[Candidate, Candidate]]) -> Columns:
+def _differences(pairs: list[tuple[Candidate, Candidate]]) -> pd.DataFrame:
     rows = []
     for one, other in pairs:
         theirs = scores_by_type(other.result, other.fitted.name)
         for cv_type, scores in scores_by_type(one.result, one.fitted.name).items():
             names = one.fitted.kc_model, one.fitted.name, other.fitted.kc_model, other.fitted.name
-            difference = asdict(paired_difference(scores, theirs[cv_type]))
-            rows.append(dict(zip(_PAIR, (*names, cv_type), strict=True)) | difference)
-    return from_rows(rows, [*_PAIR, *Difference.__dataclass_fields__])
+            rows.append((*names, cv_type, *astuple(paired_difference(scores, theirs[cv_type]))))
+    return pd.DataFrame(rows, columns=[*_PAIR, *Difference.__dataclass_fields__])

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from skillfit.arrays import Mask
-from skillfit.data.columns import Columns, from_rows
 from skillfit.data.steps import Steps
 from skillfit.errors import InputError
 from skillfit.study.sample import require_outcomes, select_sample
@@ -24,7 +25,7 @@ class Coverage:
     empty: list[str]
     rows: Mask
     lost: int
-    table: Columns
+    table: pd.DataFrame
 
 
 def find_common_steps(steps: Steps, kc_models: list[str], min_coverage: float) -> Coverage:
@@ -53,7 +54,7 @@ def find_common_steps(steps: Steps, kc_models: list[str], min_coverage: float) -
     compared, sparse, empty = (
         [m for m in kc_models if status[m] == s] for s in (COMPARED, SPARSE, EMPTY)
     )
-    return Coverage(compared, sparse, empty, rows, int(covered.sum()) - common, from_rows(table))
+    return Coverage(compared, sparse, empty, rows, int(covered.sum()) - common, pd.DataFrame(table))
 
 
 def choose_kc_models(

@@ -1,56 +1,40 @@
 """Learning curves as DataShop defines them: a step counts once for each of its KCs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from skillfit.arrays import Floats, Ints, changes, stable_order
-from skillfit.data.columns import Columns, stack
-from skillfit.read.cells import (
-    categorical,
-)
 from skillfit.settings import MODEL_STEMS
 from skillfit.study.estimates import Z_95
 from skillfit.study.sample import Sample
-
-
-@dataclass(frozen=True, eq=False)
-class Curves:
-    """Points by opportunity. KC k has the rows `bounds[k]` to `bounds[k + 1]` of `by_kc`."""
-
-    overall: Columns
-    by_kc: Columns
-    bounds: Ints
-
-    def table(self, kcs: list[str]) -> Columns:
-        """All points. The overall curve comes first, with a blank KC."""
-        counts = [len(self.overall["opportunity"]), *np.diff(self.bounds)]
-        kc = categorical(["", *kcs])[np.arange(len(counts)).repeat(counts)]
-        return {"kc": kc, **stack([self.overall, self.by_kc])}
-
-    def of_kc(self, kc: int) -> Columns:
-        rows = slice(self.bounds[kc], self.bounds[kc + 1])
-        return {name: column[rows] for name, column in self.by_kc.items()}
 
 
 def rate_column(model: str) -> str:
     return f"{MODEL_STEMS[model]}_error_rate"
 
 
-def learning_curves(sample: Sample, probabilities: Mapping[str, Floats]) -> Curves:
-    """`probabilities` has each model's P(correct) for the sample's steps."""
+def learning_curves(sample: Sample, probabilities: Mapping[str, Floats]) -> pd.DataFrame:
+    """`probabilities` has each model's P(correct) for the sample's steps.
+
+    The overall curve comes first, with a blank KC.
+    """
     design = sample.design
     student = design.to_entries(design.student)
-    by_kc, kc = _points(sample, probabilities, student, design.kc)
-    overall, _ = _points(sample, probabilities, student, np.zeros(len(student), np.int8))
-    return Curves(overall, by_kc, np.searchsorted(kc, np.arange(design.kcs + 1)))
+    overall = _points(sample, probabilities, student, np.zeros(len(student), np.int8), [""])
+    by_kc = _points(sample, probabilities, student, design.kc, sample.kcs)
+    return pd.concat([overall, by_kc], ignore_index=True)
 
 
 def _points(
-    sample: Sample, probabilities: Mapping[str, Floats], student: Ints, curve: Ints
-) -> tuple[Columns, Ints]:
-    """The points of all curves, and the curve of each point."""
+    sample: Sample,
+    probabilities: Mapping[str, Floats],
+    student: Ints,
+    curve: Ints,
+    names: list[str],
+) -> pd.DataFrame:
+    """`curve` numbers the curve among `names` on which each KC of each step counts."""
     design = sample.design
     order = stable_order(curve, design.practice, student)
     opens = changes(curve[order], design.practice[order])
@@ -63,6 +47,7 @@ def _points(
     observed = mean(~sample.correct)
     low, high = wilson_interval(observed, steps)
     points = {
+        "kc": pd.Index(names)[curve[order[starts]]],
         "opportunity": design.practice[order[starts]].astype(np.int64) + 1,
         "students": np.add.reduceat(opens | changes(student[order]), starts, dtype=np.int64),
         "observations": steps,
@@ -73,7 +58,7 @@ def _points(
     points |= {
         rate_column(model): 1 - mean(probability) for model, probability in probabilities.items()
     }
-    return points, curve[order[starts]]
+    return pd.DataFrame(points)
 
 
 def wilson_interval(share: Floats, count: Ints) -> tuple[Floats, Floats]:

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
+import pandas as pd
 
 from skillfit.afm.solver import Solution
 from skillfit.arrays import Floats
-from skillfit.data.columns import Columns, from_rows, to_rows
 from skillfit.settings import AFM, AFM_S, Thresholds
-from skillfit.study.curves import Curves
+from skillfit.study.estimates import Estimates
 
 GOOD, LOW_AND_FLAT, TOO_LITTLE = "good", "low and flat", "too little data"
 NO_LEARNING, STILL_HIGH = "no learning", "still high"
@@ -19,15 +19,17 @@ CATEGORIES = (NO_LEARNING, STILL_HIGH, LOW_AND_FLAT, GOOD, TOO_LITTLE)
 SLIP_LEVEL = 0.01
 
 
-def categorise(kcs: list[str], slopes: Floats, curves: Curves, limits: Thresholds) -> Columns:
+def categorise(
+    kcs: list[str], slopes: Floats, curves: pd.DataFrame, limits: Thresholds
+) -> pd.DataFrame:
     """DataShop's category for each KC, with the reason. `slopes` are AFM's."""
-    enough = curves.by_kc["students"] >= limits.min_students
-    errors = curves.by_kc["error_rate"]
-    rows = []
-    for kc, slope, start, stop in zip(kcs, slopes, curves.bounds, curves.bounds[1:], strict=False):
-        category, reason = _category(errors[start:stop][enough[start:stop]], slope, limits)
-        rows.append({"kc": kc, "category": category, "reason": reason})
-    return from_rows(rows)
+    enough = curves[curves["students"] >= limits.min_students]
+    errors, points = enough["error_rate"].to_numpy(), enough.groupby("kc").indices
+    rows = [
+        (kc, *_category(errors[points.get(kc, [])], slope, limits))
+        for kc, slope in zip(kcs, slopes, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["kc", "category", "reason"])
 
 
 def _category(errors: Floats, slope: float, limits: Thresholds) -> tuple[str, str]:
@@ -54,27 +56,23 @@ def _category(errors: Floats, slope: float, limits: Thresholds) -> tuple[str, st
 REACHED, SLIPS_TOO_OFTEN = "reached", "out of reach: slips too often"
 
 
-def mastery(kcs: Columns, level: float) -> Columns:
+def mastery(estimates: Estimates, level: float) -> pd.DataFrame:
     """The practice that an average student needs before P(correct) reaches `level` on a KC alone.
 
     That is the least t with (1 - slip) s(beta + gamma t) >= level.
     """
-    named = ("intercept", "slope", "slip_probability", "flag")
-    found = [_mastery(level, *row.values()) for row in to_rows({name: kcs[name] for name in named})]
-    return {
-        "opportunities_to_mastery": np.array([count for count, _ in found]),
-        "mastery": [state for _, state in found],
-    }
+    kcs = estimates.kcs.join(estimates.flags)
+    found = [_mastery(kc, level) for kc in kcs.itertuples()]
+    table = pd.DataFrame(found, columns=["opportunities_to_mastery", "mastery"])
+    return table.astype({"opportunities_to_mastery": float})
 
 
-def _mastery(
-    level: float, intercept: float, slope: float, slip: float, flag: str
-) -> tuple[float, str]:
-    ceiling = 1.0 if math.isnan(slip) else 1 - slip
+def _mastery(kc: Any, level: float) -> tuple[float, str]:
+    ceiling = 1.0 if math.isnan(kc.slip_probability) else 1 - kc.slip_probability
     if ceiling <= level:
         return math.nan, SLIPS_TOO_OFTEN
-    gap = math.log(level / (ceiling - level)) - intercept
-    if "intercept_not_identified" in flag or (gap > 0 and "slope_not_identified" in flag):
+    gap, slope = math.log(level / (ceiling - level)) - kc.intercept, kc.slope
+    if kc.intercept_not_identified or (gap > 0 and kc.slope_not_identified):
         return math.nan, "unknown: not identified"
     if gap <= 0:
         return 0.0, REACHED

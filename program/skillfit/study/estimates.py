@@ -1,8 +1,9 @@
 """A fit's parameter tables: estimates, 95% intervals, and flags where an interval would mislead."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from skillfit.afm.blocks import cut_blocks
 from skillfit.afm.identification import MOST_LINKED_KCS
@@ -25,7 +26,6 @@ from skillfit.afm.uncertainty import (
     remove_bias,
 )
 from skillfit.arrays import Floats, Mask
-from skillfit.data.columns import Columns
 from skillfit.parallel import Workers, sharing_cores
 from skillfit.study.model import Model
 from skillfit.study.sample import Sample
@@ -35,6 +35,7 @@ Z_95 = 1.959963984540054
 _LARGEST_ERRORS = np.array([[5.0], [2.5], [5.0]])
 _SLOPE_OFFSET = 0.1
 
+FLAG_SEPARATOR = "; "
 FLAGS = {
     "always_correct": "every first attempt was correct, so the estimates are limits",
     "never_correct": "no first attempt was correct, so the estimates are limits",
@@ -51,12 +52,26 @@ FLAGS = {
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
-    """`inseparable` lists the sets of KCs that the data cannot tell apart."""
+    """`flags` has a row a KC, and a column of truth values for each of FLAGS.
 
-    kcs: Columns
-    students: Columns
+    `inseparable` lists the sets of KCs that the data cannot tell apart. `tables` are those that
+    only this kind of model has, by the names of their files.
+    """
+
+    kcs: pd.DataFrame
+    flags: pd.DataFrame
+    students: pd.DataFrame
     inseparable: list[list[str]]
     notes: list[str]
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    @property
+    def flagged_kcs(self) -> pd.DataFrame:
+        """`kcs` as users get it, with the flags spelt out."""
+        kcs, names = self.kcs.copy(), self.flags.columns.to_numpy()
+        flags = [FLAG_SEPARATOR.join(names[raised]) for raised in self.flags.to_numpy()]
+        kcs.insert(kcs.columns.get_loc("observations") + 1, "flag", flags)
+        return kcs
 
 
 def estimate(sample: Sample, model: Model, workers: Workers) -> Estimates:
@@ -79,10 +94,6 @@ def estimate(sample: Sample, model: Model, workers: Workers) -> Estimates:
         "slope": slope,
         "slip_probability": np.where(slip_logit <= -NO_SLIP, 0, logistic(slip_logit)),
         "observations": steps.astype(np.int64),
-        "flag": [
-            "; ".join(flag for flag, raised in zip(flags, row, strict=True) if raised)
-            for row in np.transpose(list(flags.values())).tolist()
-        ],
         **_columns("intercept", intercept, centre.kc_weights[INTERCEPT], errors[INTERCEPT]),
         **_columns("slope", slope, centre.kc_weights[SLOPE], errors[SLOPE]),
         "slip_low": logistic(slip_low),
@@ -97,7 +108,8 @@ def estimate(sample: Sample, model: Model, workers: Workers) -> Estimates:
         "observations": np.bincount(sample.design.student),
     }
     inseparable = [[model.kcs[kc] for kc in kcs] for kcs in uncertainty.inseparable]
-    return Estimates(kcs, students, inseparable, _notes(model, uncertainty))
+    tables = pd.DataFrame(kcs), pd.DataFrame(flags), pd.DataFrame(students)
+    return Estimates(*tables, inseparable, _notes(model, uncertainty))
 
 
 def _flags(
@@ -132,7 +144,7 @@ def _interval(value: Floats, centre: Floats, error: Floats) -> tuple[Floats, Flo
     return np.minimum(centre - Z_95 * error, value), np.maximum(centre + Z_95 * error, value)
 
 
-def _columns(name: str, value: Floats, centre: Floats, error: Floats) -> Columns:
+def _columns(name: str, value: Floats, centre: Floats, error: Floats) -> dict[str, Floats]:
     if name == "slope":
         # Steeper slopes have larger errors, so the interval is even in log(slope + offset).
         shifted = centre + _SLOPE_OFFSET

@@ -12,8 +12,7 @@ from skillfit.afm.design import Design
 from skillfit.afm.likelihood import expand
 from skillfit.afm.parameters import Parameters, predict
 from skillfit.afm.solver import Solution, fit_students
-from skillfit.arrays import Floats, Ints, Mask
-from skillfit.data.columns import Columns
+from skillfit.arrays import Floats, Mask
 from skillfit.data.steps import Steps
 from skillfit.errors import InputError
 from skillfit.read.header import listing
@@ -85,8 +84,7 @@ class AppliedModel:
 
     @property
     def unseen_kcs(self) -> list[str]:
-        names = self.steps.tags(self.kc_model).kc.categories.tolist()
-        return [names[kc] for kc in np.flatnonzero(~self.kc_seen)]
+        return self.steps.tags(self.kc_model).kc.categories[~self.kc_seen].tolist()
 
     def has_unseen_kc(self) -> Mask:
         unseen = np.zeros(len(self.tagged), bool)
@@ -94,7 +92,7 @@ class AppliedModel:
             unseen[self.tagged] = self.design.to_steps(1.0 * ~self.kc_seen[self.design.kc]) > 0
         return unseen
 
-    def new_students(self) -> tuple[Columns, Floats]:
+    def new_students(self) -> tuple[pd.DataFrame, Floats]:
         """A table of the unseen students who have outcomes, with the KCs held fixed.
 
         Also each step's P(correct) with those intercepts, NaN for other students.
@@ -112,23 +110,21 @@ class AppliedModel:
             )
         new = np.flatnonzero(counts)
         table = {
-            "student": pd.Categorical.from_codes(new, dtype=student.dtype),
+            "student": student.categories[new],
             "intercept": theta[new],
             "intercept_se": error[new],
             "observations": counts[new],
         }
-        return table, np.where(counts[student.codes] > 0, self.probabilities(theta), np.nan)
+        adapted = np.where(counts[student.codes] > 0, self.probabilities(theta), np.nan)
+        return pd.DataFrame(table), adapted
 
 
 def apply_model(model: Model, steps: Steps, kc_model: str | None = None) -> AppliedModel:
     """`kc_model` is the steps' name for the model's KC model, where that differs."""
     kc_model = steps.choose_kc_model(kc_model or model.kc_model)
     design, tagged = tagged_design(steps, kc_model)
-    names = steps.tags(kc_model).kc.categories.tolist()
-    students, kcs = (
-        _positions(steps.student.categories.tolist(), model.students),
-        _positions(names, model.kcs),
-    )
+    students = pd.Index(model.students).get_indexer(steps.student.categories)
+    kcs = pd.Index(model.kcs).get_indexer(steps.tags(kc_model).kc.categories)
     if len(kcs) and (kcs < 0).all():
         raise InputError(
             f'None of the KCs of "{kc_model}" in {steps.table.name} is in the model, which has '
@@ -136,8 +132,3 @@ def apply_model(model: Model, steps: Steps, kc_model: str | None = None) -> Appl
         )
     parameters = model.parameters.select(students, kcs)
     return AppliedModel(steps, kc_model, design, tagged, parameters, students >= 0, kcs >= 0)
-
-
-def _positions(names: list[str], known: list[str]) -> Ints:
-    position = {name: at for at, name in enumerate(known)}
-    return np.array([position.get(name, -1) for name in names], np.intp)

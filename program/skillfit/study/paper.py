@@ -3,14 +3,15 @@
 from collections import defaultdict
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from skillfit.afm.parameters import INTERCEPT, SLOPE, logistic
-from skillfit.data.columns import Columns, from_rows, labelled, stack
 from skillfit.settings import AFM, AFM_S
 from skillfit.study.ranking import Candidate
 from skillfit.study.scores import pooled_rmse, scores_by_type
+from skillfit.study.tables import stack
 
 DataSet = tuple[str, Candidate, Candidate]
 """A name, and the candidates of AFM+S and AFM."""
@@ -20,7 +21,7 @@ _ALL = "all"
 _DIGITS = 8
 
 
-def paper_tests(data_sets: list[DataSet]) -> Columns:
+def paper_tests(data_sets: list[DataSet]) -> pd.DataFrame:
     """Differences are AFM+S minus AFM. V sums the ranks of the positive ones, as R does.
 
     Holm's adjustment is over all the tests in the table.
@@ -44,8 +45,8 @@ def paper_tests(data_sets: list[DataSet]) -> Columns:
                 differences[quantity, group, ""] += gap.tolist()
     quantities = list(dict.fromkeys(quantity for quantity, _, _ in differences))
     keys = sorted(differences, key=lambda key: (quantities.index(key[0]), key[1] != _ALL))
-    table = dict(from_rows([_test(*key, np.round(differences[key], _DIGITS)) for key in keys]))
-    return table | {"p_holm": multipletests(table["p_value"], method="holm")[1]}
+    table = pd.DataFrame([_test(*key, np.round(differences[key], _DIGITS)) for key in keys])
+    return table.assign(p_holm=multipletests(table["p_value"], method="holm")[1])
 
 
 def _test(quantity: str, data_set: str, cv_type: str, gaps: np.ndarray) -> dict[str, object]:
@@ -63,9 +64,9 @@ def _test(quantity: str, data_set: str, cv_type: str, gaps: np.ndarray) -> dict[
     }
 
 
-def paper_parameters(data_sets: list[DataSet]) -> Columns:
+def paper_parameters(data_sets: list[DataSet]) -> pd.DataFrame:
     """Each KC's estimates under both models, with its slip rate."""
-    tables = []
+    tables = {}
     for name, afm_s, afm in data_sets:
         plain, slipping = afm.fitted.parameters, afm_s.fitted.parameters
         table = {
@@ -76,5 +77,5 @@ def paper_parameters(data_sets: list[DataSet]) -> Columns:
             "afm_s_slope": slipping.kc_weights[SLOPE],
             "slip_probability": 1 - logistic(slipping.slip_logits),
         }
-        tables.append(labelled(table, data_set=name))
-    return stack(tables)
+        tables[name] = pd.DataFrame(table)
+    return stack(tables, "data_set")

@@ -3,19 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
+
 from skillfit.arrays import Mask
-from skillfit.data.columns import Columns, from_rows
 from skillfit.data.steps import Steps
 from skillfit.parallel import Workers
 from skillfit.settings import AFM, AFM_S, CompareOptions, choose_models
 from skillfit.study.fitting import SampleResult, fit_samples
 from skillfit.study.folds import make_splits
 from skillfit.study.model import Model, describe_fit
-from skillfit.study.sample import select_sample
-from skillfit.study.scores import (
-    pooled_rmse,
-    scores_by_type,
-)
+from skillfit.study.sample import BASELINE, select_sample
+from skillfit.study.scores import pooled_rmse, scores_by_type
 
 PAPER_FOLDS, PAPER_REPEATS = 2, {"unstratified": 5, "stratified": 5, "student": 1, "item": 1}
 # A KC model claims that what is learnt on some items carries over to others, so held-out items
@@ -49,11 +47,15 @@ class Ranking:
     skipped: dict[str, str]
 
     @property
-    def table(self) -> Columns:
-        rows = [
-            {"rank": at, **candidate.measures} for at, candidate in enumerate(self.candidates, 1)
-        ]
-        return from_rows([row | {"ranked_by": self.criterion} for row in rows])
+    def table(self) -> pd.DataFrame:
+        table = pd.DataFrame([candidate.measures for candidate in self.candidates])
+        table.insert(0, "rank", table.index + 1)
+        return table.assign(ranked_by=self.criterion)
+
+    @property
+    def best_kc_model(self) -> str:
+        """The baseline aside."""
+        return next(c.fitted.kc_model for c in self.candidates if c.fitted.kc_model != BASELINE)
 
     def pairs_of_models(self) -> list[tuple[Candidate, Candidate]]:
         """(AFM+S, AFM) for each KC model that has both."""

@@ -4,21 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from skillfit.data.columns import Columns, from_rows
 from skillfit.study.fitting import FoldScore, SampleResult
 
-RMSE_COLUMNS = ("kc_model", "model", "cv_type", "rmse", "converged")
-FOLD_COLUMNS = (
-    "kc_model",
-    "model",
-    "cv_type",
-    "rmse",
-    "repeat",
-    "fold",
-    "observations",
-    "converged",
-)
+_SCORE = ["kc_model", "model", "cv_type", "rmse"]
 
 
 def scores_by_type(result: SampleResult, model: str) -> dict[str, list[FoldScore]]:
@@ -36,40 +26,25 @@ def pooled_rmse(scores: Sequence[FoldScore]) -> float:
     return float(np.sqrt(errors / np.bincount(repeat, [score.steps for score in scores])).mean())
 
 
-def rmse_table(results: Sequence[SampleResult]) -> Columns:
+def rmse_table(results: Sequence[SampleResult]) -> pd.DataFrame:
     rows = [
-        (
-            result.sample.kc_model,
-            model,
-            cv_type,
-            pooled_rmse(scores),
-            all(s.converged for s in scores),
-        )
-        for result in results
-        for model in result.models
-        for cv_type, scores in scores_by_type(result, model).items()
+        (r.sample.kc_model, model, kind, pooled_rmse(scores), all(s.converged for s in scores))
+        for r in results
+        for model in r.models
+        for kind, scores in scores_by_type(r, model).items()
     ]
-    return from_rows([dict(zip(RMSE_COLUMNS, row, strict=True)) for row in rows], RMSE_COLUMNS)
+    return pd.DataFrame(rows, columns=[*_SCORE, "converged"])
 
 
-def fold_table(results: Sequence[SampleResult]) -> Columns:
+def fold_table(results: Sequence[SampleResult]) -> pd.DataFrame:
     rows = [
-        (
-            result.sample.kc_model,
-            model,
-            s.cv_type,
-            pooled_rmse([s]),
-            s.repeat,
-            s.fold,
-            s.steps,
-            s.converged,
-        )
-        for result in results
-        for model in result.models
-        for s in result.scores
-        if s.model == model
+        (r.sample.kc_model, m, s.cv_type, pooled_rmse([s]), s.repeat, s.fold, s.steps, s.converged)
+        for r in results
+        for m in r.models
+        for s in r.scores
+        if s.model == m
     ]
-    return from_rows([dict(zip(FOLD_COLUMNS, row, strict=True)) for row in rows], FOLD_COLUMNS)
+    return pd.DataFrame(rows, columns=[*_SCORE, "repeat", "fold", "observations", "converged"])
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,10 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
+from skillfit.text import one_line
+
 LOG_NAME = "skillfit.wfl"
 _SECONDS_BETWEEN_REPORTS = 1.0
-
-
-def one_line(text: str) -> str:
-    """A control character would crash the wrapper, and a line break would cut a warning short."""
-    return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
 
 
 def divert_output(path: Path) -> int:

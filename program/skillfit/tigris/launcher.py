@@ -10,7 +10,8 @@ from urllib.parse import unquote
 from skillfit.errors import InputError, SkillfitError
 from skillfit.progress import announce, listening
 from skillfit.signals import stop_like_ctrl_c
-from skillfit.tigris.channels import LOG_NAME, WorkflowLog, divert_output, one_line
+from skillfit.text import one_line
+from skillfit.tigris.channels import LOG_NAME, WorkflowLog, divert_output
 from skillfit.tigris.jobs import JOBS
 from skillfit.tigris.options import OFFERED, in_tigris_words
 

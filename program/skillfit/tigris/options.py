@@ -3,15 +3,21 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, TypeVar
+from typing import Any
 
 from skillfit.errors import InputError
 from skillfit.jobs.count_options import CountOptions
 from skillfit.read.options import CODE_MEANINGS, COLUMN_ROLES, ReadOptions
-from skillfit.settings import AfmOptions, CompareOptions, Presentation, Thresholds, Validation
+from skillfit.settings import (
+    AfmOptions,
+    CompareOptions,
+    Presentation,
+    Thresholds,
+    Validation,
+    gather,
+)
 
 Given = Mapping[str, str]
-Settings = TypeVar("Settings")
 
 _READING = (
     *(f"{role}_column" for role in COLUMN_ROLES),
@@ -44,17 +50,18 @@ class AfmSettings:
 def afm_settings(given: Given) -> AfmSettings:
     # The drop-down cannot be left blank, so what the user typed goes before it.
     listed = None if "kc_column" in given else given.get("kc_model")
-    validation = _gather(Validation, given)
-    options = _gather(
+    typed = _typed(given, Validation, Thresholds, Presentation, CompareOptions)
+    validation = gather(Validation, typed)
+    options = gather(
         AfmOptions,
-        given,
+        typed,
         kc_model=given.get("kc_model_name", listed),
         validation=validation,
-        thresholds=_gather(Thresholds, given),
+        thresholds=gather(Thresholds, typed),
     )
     compare = _convert("compare_kc_models", given.get("compare_kc_models", "false"), bool)
-    comparison = _gather(CompareOptions, given, validation=validation) if compare else None
-    return AfmSettings(options, _gather(Presentation, given), _reading(given), comparison)
+    comparison = gather(CompareOptions, typed, validation=validation) if compare else None
+    return AfmSettings(options, gather(Presentation, typed), _reading(given), comparison)
 
 
 def count_settings(given: Given) -> CountOptions:
@@ -62,7 +69,9 @@ def count_settings(given: Given) -> CountOptions:
     skills = _convert("skills", given.get("skills", "0"), int)
     if skills < 0:
         raise InputError(f'The option "Skills" must be 0 or more, not {skills}.')
-    return _gather(CountOptions, given, skills=skills or None, reading=_reading(given))
+    return gather(
+        CountOptions, _typed(given, CountOptions), skills=skills or None, reading=_reading(given)
+    )
 
 
 def _reading(given: Given) -> ReadOptions:
@@ -76,14 +85,13 @@ def _reading(given: Given) -> ReadOptions:
     return ReadOptions(columns, codes, given.get("encoding"), date_order, given.get("part"))
 
 
-def _gather(settings: type[Settings], given: Given, **ready: Any) -> Settings:
-    """Each option is read as the type of its field's default."""
-    read = {
-        field.name: _convert(field.name, given[field.name], type(field.default))
-        for field in fields(settings)  # type: ignore[arg-type]
-        if field.name in given and field.name not in ready
+def _typed(given: Given, *groups: Any) -> dict[str, Any]:
+    """The options of these classes of settings, each as the type of its field's default."""
+    kinds = {field.name: type(field.default) for group in groups for field in fields(group)}
+    return {
+        name: _convert(name, text, kinds[name]) if kinds.get(name) in (tuple, *_KINDS) else text
+        for name, text in given.items()
     }
-    return settings(**read, **ready)
 
 
 def _convert(name: str, text: str, kind: type) -> Any:

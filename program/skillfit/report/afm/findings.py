@@ -1,10 +1,9 @@
 """An analysis in plain sentences, for the report and the terminal."""
 
-import statistics
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from skillfit.data.columns import to_rows
-from skillfit.data.steps import Steps
+import pandas as pd
+
 from skillfit.read.header import listing
 from skillfit.settings import AFM, AFM_S
 from skillfit.study.analysis import Analysis
@@ -17,6 +16,7 @@ from skillfit.study.diagnosis import (
     TOO_LITTLE,
     SlipTest,
 )
+from skillfit.text import counted
 
 _NAMES_SHOWN = 6
 _ADVICE = {
@@ -26,38 +26,25 @@ _ADVICE = {
 }
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def p_value(test: SlipTest) -> str:
     return "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
 
 
 def describe_data(analysis: Analysis) -> list[str]:
-    steps, stats = analysis.steps, next(iter(analysis.models.values())).stats
+    steps, stats = analysis.fitted.steps, analysis.stats
     choice = " (the file's first with values)" if analysis.options.kc_model is None else ""
     size = f"{counted(stats['students'], 'student')}, {counted(stats['kcs'], 'KC')}"
     used = f"{stats['observations']:,} of {counted(len(steps), 'step')}"
-    lines = [f'KC model "{analysis.kc_model}"{choice}: {size}, {used} in the fit.']
-    lines += describe_reading(steps, analysis.kc_model)
-    if left_out := steps.left_out(analysis.kc_model):
-        reasons = "; ".join(f"{count:,} with {reason}" for reason, count in left_out.items())
-        lines.append(f"Left out of the fit: {reasons}.")
-    return lines
-
-
-def describe_reading(steps: Steps, kc_model: str) -> list[str]:
-    counted_here = not steps.header.kc_models[kc_model].opportunities
-    return [*steps.notes, *["The file has no opportunities, so they were counted."] * counted_here]
+    first = f'KC model "{analysis.kc_model}"{choice}: {size}, {used} in the fit.'
+    return [first, *steps.describe_reading(analysis.kc_model)]
 
 
 def describe_skipped(skipped: Mapping[str, str]) -> list[str]:
     return [f"No {cv_type} cross-validation: {reason}." for cv_type, reason in skipped.items()]
 
 
-def describe_unconverged(rows: Iterable[Mapping[str, object]]) -> list[str]:
-    """`rows` are those of model_fit.csv and cv_rmse.csv."""
+def describe_unconverged(tables: Mapping[str, pd.DataFrame]) -> list[str]:
+    rows = [row for name in ("model_fit", "cv_rmse") for row in tables[name].to_dict("records")]
     return [
         f'{row["model"]} of "{row["kc_model"]}" did not converge on '
         f"{'some ' + str(row['cv_type']) + ' folds' if 'cv_type' in row else 'the whole data'}; "
@@ -69,8 +56,8 @@ def describe_unconverged(rows: Iterable[Mapping[str, object]]) -> list[str]:
 
 def warnings_of(analysis: Analysis) -> list[str]:
     return [
-        *describe_unconverged([*to_rows(analysis.model_fit), *to_rows(analysis.cv_rmse)]),
-        *describe_skipped(analysis.skipped),
+        *describe_unconverged(analysis.tables),
+        *describe_skipped(analysis.fitted.skipped),
         *(note for estimates in analysis.estimates.values() for note in estimates.notes),
     ]
 
@@ -89,7 +76,7 @@ def _slipping(analysis: Analysis) -> list[str]:
     if test is None:
         return []
     evidence = f"AFM+S gains {test.gain:.1f} in log-likelihood over AFM ({p_value(test)})"
-    rmse = {(row["model"], row["cv_type"]): row["rmse"] for row in to_rows(analysis.cv_rmse)}
+    rmse = analysis.tables["cv_rmse"].set_index(["model", "cv_type"])["rmse"].to_dict()
     kinds = [kind for model, kind in rmse if model == AFM and (AFM_S, kind) in rmse]
     if kinds:
         better = sum(rmse[AFM_S, kind] < rmse[AFM, kind] - 1e-8 for kind in kinds)
@@ -98,11 +85,9 @@ def _slipping(analysis: Analysis) -> list[str]:
     if not test.matters:
         return [f"There is no clear sign of slipping: {evidence}."]
     kcs = analysis.kc_table(AFM_S)
-    slip = statistics.median(kcs["slip_probability"])
+    slip = kcs["slip_probability"].median()
     lines = [f"Slipping matters here: {evidence}. The median KC slips {slip:.1%} of the time."]
-    if stuck := [
-        kc for kc, state in zip(kcs["kc"], kcs["mastery"], strict=True) if state == SLIPS_TOO_OFTEN
-    ]:
+    if stuck := kcs["kc"][kcs["mastery"] == SLIPS_TOO_OFTEN].tolist():
         lines.append(
             f"Slips put mastery ({analysis.options.thresholds.mastery:.0%} correct) out of reach "
             f"for {counted(len(stuck), 'KC')}: {listing(stuck, _NAMES_SHOWN)}."
@@ -111,16 +96,15 @@ def _slipping(analysis: Analysis) -> list[str]:
 
 
 def _kcs_to_look_at(analysis: Analysis) -> list[str]:
-    by_category: dict[str, list[str]] = {}
-    for row in to_rows(analysis.categories):
-        by_category.setdefault(row["category"], []).append(row["kc"])
+    categories = analysis.tables["kc_categories"]
+    by_category = {name: kcs.tolist() for name, kcs in categories.groupby("category")["kc"]}
     lines = [
         advice.format(counted(len(kcs), "KC"), listing(kcs, _NAMES_SHOWN))
         for category, advice in _ADVICE.items()
         if (kcs := by_category.get(category))
     ]
     good, little = (len(by_category.get(category, ())) for category in (GOOD, TOO_LITTLE))
-    kcs_in_all = counted(len(analysis.categories["kc"]), "KC")
+    kcs_in_all = counted(len(categories), "KC")
     rest = f"The learning curve is good for {good:,} of {kcs_in_all}"
     return [
         *lines,
@@ -131,9 +115,9 @@ def _kcs_to_look_at(analysis: Analysis) -> list[str]:
 def _slopes(analysis: Analysis) -> list[str]:
     medians = []
     for name, estimates in analysis.estimates.items():
-        known = ["slope_not_identified" not in flag for flag in estimates.kcs["flag"]]
-        if any(known):
-            medians.append(f"{statistics.median(estimates.kcs['slope'][known]):.3f} ({name})")
+        slopes = estimates.kcs["slope"][~estimates.flags["slope_not_identified"]]
+        if len(slopes):
+            medians.append(f"{slopes.median():.3f} ({name})")
     return (
         [f"The median slope is {' and '.join(medians)} logits an opportunity."] if medians else []
     )
@@ -148,7 +132,7 @@ def _doubts(analysis: Analysis) -> list[str]:
     if len(first.inseparable) > _NAMES_SHOWN:
         lines.append(f"So it is with {counted(len(first.inseparable) - _NAMES_SHOWN, 'more set')}.")
     for name, estimates in analysis.estimates.items():
-        if flagged := sum(flag not in ("", "slope_at_zero") for flag in estimates.kcs["flag"]):
+        if flagged := estimates.flags.drop(columns="slope_at_zero").any(axis=1).sum():
             lines.append(
                 f"The data do not determine every {name} estimate of {counted(flagged, 'KC')}; "
                 "see the flag column."

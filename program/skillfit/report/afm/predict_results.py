@@ -4,37 +4,33 @@ from pathlib import Path
 
 import numpy as np
 
-from skillfit.data.columns import labelled, length_of
-from skillfit.read.cells import (
-    categorical,
-)
 from skillfit.read.header import listing
-from skillfit.report.afm.findings import counted, describe_reading
 from skillfit.report.afm.predictions import prediction_table, write_predicted_steps
 from skillfit.report.tables import write_csv
 from skillfit.study.curves import rate_column
 from skillfit.study.model import AppliedModel
+from skillfit.study.tables import stack
+from skillfit.text import counted
 
 
 def write_predictions(folder: Path, model: str, applied: AppliedModel) -> list[str]:
     """Write the files, and return sentences that sum them up."""
     steps, probabilities = applied.steps, applied.probabilities()
     students, adapted = applied.new_students()
-    seen, truth = applied.student_seen[steps.student.codes], categorical(["False", "True"])
-    table = {
-        **prediction_table(steps, {model: probabilities}),
-        "student_seen": truth[seen.view(np.int8)],
-        "unseen_kc": truth[applied.has_unseen_kc().view(np.int8)],
-        f"{rate_column(model)}_using_own_outcomes": 1 - adapted,
-    }
+    seen = applied.student_seen[steps.student.codes]
+    table = prediction_table(steps, {model: probabilities})
+    table = table.assign(student_seen=seen, unseen_kc=applied.has_unseen_kc())
+    table[f"{rate_column(model)}_using_own_outcomes"] = 1 - adapted
     write_csv(folder / "predictions.csv", table)
-    write_csv(folder / "new_students.csv", labelled(students, model=model))
+    write_csv(folder / "new_students.csv", stack({model: students}, "model"))
     write_predicted_steps(folder / "student_step.txt", steps, applied.kc_model, probabilities)
     unseen = applied.unseen_kcs
     lines = [
         f'{model} of "{applied.kc_model}" predicts {applied.tagged.sum():,} of '
         f"{counted(len(steps), 'step')}.",
-        *describe_reading(steps, applied.kc_model),
+        *steps.notes,
+        *["The file has no opportunities, so they were counted."]
+        * steps.counts_opportunities(applied.kc_model),
         f"Unseen students, who are predicted as average: {applied.unseen_students:,}.",
         f"Unseen KCs, which take typical values: {len(unseen):,}"
         + (f" ({listing(unseen, 6)})." if unseen else "."),
@@ -44,7 +40,7 @@ def write_predictions(folder: Path, model: str, applied: AppliedModel) -> list[s
         if rows.any():
             rmse = np.sqrt(np.mean((probabilities[rows] - steps.correct[rows]) ** 2))
             lines.append(f"RMSE on the {counted(int(rows.sum()), 'step')} of {who}: {rmse:.4f}.")
-    if estimated := length_of(students):
+    if estimated := len(students):
         lines.append(
             f"new_students.csv has intercepts for {counted(estimated, 'new student')}. Predictions "
             "that use them have seen those outcomes, and stand in a column of their own."

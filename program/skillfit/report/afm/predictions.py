@@ -3,25 +3,25 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+import pandas as pd
+
 from skillfit.arrays import Floats
-from skillfit.data.columns import Columns
+from skillfit.data.outcomes import UNSCORED
 from skillfit.data.steps import Steps
 from skillfit.data.student_step import added_columns
-from skillfit.read.cells import (
-    categorical,
-)
 from skillfit.report.student_step import write_student_step
 from skillfit.study.curves import rate_column
 
 
-def prediction_table(steps: Steps, probabilities: Mapping[str, Floats]) -> Columns:
+def prediction_table(steps: Steps, probabilities: Mapping[str, Floats]) -> pd.DataFrame:
     """`row` is the step's place among the input's data rows, from 1."""
-    return {
+    columns = {
         "row": steps.first_row + 1,
         "student": steps.student,
-        "correct": categorical(["", "0", "1"])[steps.correct + 1],
+        "correct": pd.arrays.IntegerArray(steps.correct, steps.correct == UNSCORED),
         **{rate_column(model): 1 - probability for model, probability in probabilities.items()},
     }
+    return pd.DataFrame(columns, copy=False)
 
 
 def write_predicted_steps(path: Path, steps: Steps, kc_model: str, probabilities: Floats) -> None:

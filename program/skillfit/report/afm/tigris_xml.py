@@ -7,7 +7,6 @@ from typing import Any
 
 from lxml import etree
 
-from skillfit.data.columns import to_rows
 from skillfit.settings import AFM_S
 from skillfit.study.analysis import Analysis
 
@@ -35,14 +34,14 @@ def write_model_values(path: Path, analysis: Analysis) -> None:
         name: {field: model.stats[key] for field, key in _FIT_FIELDS.items()}
         for name, model in analysis.models.items()
     }
-    for row in to_rows(analysis.cv_rmse):
+    for row in analysis.tables["cv_rmse"].to_dict("records"):
         models[row["model"]][_CV_FIELDS.get(row["cv_type"], f"{row['cv_type']}_cv")] = row["rmse"]
     _write(path, "model_values", "model", models.values())
 
 
 def write_parameters(path: Path, analysis: Analysis) -> None:
     """Readers look KCs up by name, so this holds one model: the one behind student_step.txt."""
-    *_, (model, estimates) = analysis.estimates.items()
+    model = analysis.model
     slip_fields = _SLIP_FIELDS if model == AFM_S else {}
     fields = {
         "name": "kc",
@@ -54,11 +53,11 @@ def write_parameters(path: Path, analysis: Analysis) -> None:
     # VisualizationLearningCurvesPython finds no slope unless the type is exactly "Skill".
     skills = [
         {"type": "Skill", **{field: kc[key] for field, key in fields.items()}, "model": model}
-        for kc in to_rows(estimates.kcs)
+        for kc in analysis.kcs.to_dict("records")
     ]
     students = [
         {"type": "Student", "name": row["student"], "intercept": row["intercept"], "slope": ""}
-        for row in to_rows(estimates.students)
+        for row in analysis.students.to_dict("records")
     ]
     _write(path, "parameters", "parameter", skills + students)
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from skillfit.data.columns import Columns, to_rows
 from skillfit.report.figures import BLUE, GREY, ORANGE, figure_style, plain_text, save_figure
 from skillfit.settings import AFM, AFM_S
 from skillfit.study.comparison import FileComparison
@@ -19,7 +19,11 @@ def draw_gaps(comparison: FileComparison, stem: Path, formats: Sequence[str]) ->
     """None where no cross-validation ran."""
     ranking = comparison.ranking
     cv_type, best = ranking.criterion.removesuffix("_rmse"), ranking.candidates[0].fitted
-    gaps = [row for row in to_rows(comparison.differences_to_best) if row["cv_type"] == cv_type]
+    gaps = [
+        row
+        for row in comparison.differences_to_best.to_dict("records")
+        if row["cv_type"] == cv_type
+    ]
     if not gaps:
         return None
     gaps.append(
@@ -47,15 +51,13 @@ def draw_gaps(comparison: FileComparison, stem: Path, formats: Sequence[str]) ->
         return save_figure(figure, stem, formats)
 
 
-def draw_slip_rates(parameters: Columns, stem: Path, formats: Sequence[str]) -> str:
+def draw_slip_rates(parameters: pd.DataFrame, stem: Path, formats: Sequence[str]) -> str:
     data_sets = list(dict.fromkeys(parameters["data_set"]))
     with figure_style(data_sets):
         figure = Figure(figsize=(6.5, 1 + 0.7 * len(data_sets)), layout="constrained")
         axes = figure.subplots()
         for at, name in enumerate(data_sets):
-            slips = np.sort(
-                parameters["slip_probability"][[d == name for d in parameters["data_set"]]]
-            )
+            slips = np.sort(parameters["slip_probability"][parameters["data_set"] == name])
             axes.boxplot(
                 slips,
                 positions=[at],

@@ -4,14 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from skillfit.data.columns import Columns, to_rows
+import pandas as pd
+
 from skillfit.read.header import listing
-from skillfit.report.afm.findings import counted, describe_skipped, describe_unconverged
+from skillfit.report.afm.findings import describe_skipped, describe_unconverged
 from skillfit.report.page import write_page
-from skillfit.report.tables import plain_table, write_table
+from skillfit.report.tables import format_table, write_table
 from skillfit.settings import Presentation
 from skillfit.study.comparison import ComparedFiles, FileComparison
 from skillfit.study.sample import BASELINE
+from skillfit.text import counted
 
 FOLDS_CAUTION = (
     "Folds share training data and are not independent, and neither are the estimates of one fit, "
@@ -31,7 +33,7 @@ def findings_of(file: FileComparison) -> list[str]:
     lines = [f'By {criterion}, the best is "{best.kc_model}" with {best.name}.']
     close = [
         row["kc_model"]
-        for row in to_rows(file.differences_to_best)
+        for row in file.differences_to_best.to_dict("records")
         if f"{row['cv_type']}_rmse" == ranking.criterion
         and not row["low"] > 0
         and row["kc_model"] != best.kc_model
@@ -40,19 +42,18 @@ def findings_of(file: FileComparison) -> list[str]:
         lines.append(f"The data do not clearly set it apart from {listing(close, 6)}.")
     if best.kc_model == BASELINE or BASELINE in close:
         lines.append("No KC model clearly beats the baseline, which has students but no KCs.")
-    if tested := file.slipping["matters"]:
+    if tested := file.slipping["matters"].tolist():
         lines.append(f"Slipping matters for {sum(tested)} of {counted(len(tested), 'KC model')}.")
     lines.append(
         f"{counted(len(coverage.compared), 'KC model')} and the baseline share "
         f"{coverage.rows.sum():,} of {counted(len(file.steps), 'step')}; "
         f"{counted(coverage.lost, 'step')} had to go to make them common."
     )
-    return [*lines, *file.steps.notes]
+    return [*lines, *file.steps.describe_reading(ranking.best_kc_model)]
 
 
 def warnings_of(file: FileComparison) -> list[str]:
-    fits = [*to_rows(file.tables["model_fit"]), *to_rows(file.tables["cv_rmse"])]
-    lines = [*describe_unconverged(fits), *describe_skipped(file.ranking.skipped)]
+    lines = [*describe_unconverged(file.tables), *describe_skipped(file.ranking.skipped)]
     if sparse := file.coverage.sparse:
         lines.append(
             f"Set aside, because they would shrink the common steps too far: {listing(sparse)}. "
@@ -66,11 +67,11 @@ def warnings_of(file: FileComparison) -> list[str]:
 def summarise(comparison: ComparedFiles) -> str:
     lines = []
     for file in comparison.files:
-        hidden = ("observations", "aic", "ranked_by")
-        top = {k: v[:_RANKS_ON_TERMINAL] for k, v in file.ranking.table.items() if k not in hidden}
-        lines += [file.name, plain_table(top), *(f"- {line}" for line in findings_of(file)), ""]
-    if tests := comparison.tables.get("paper_tests"):
-        lines += [plain_table(tests), FOLDS_CAUTION, ""]
+        hidden = ["observations", "aic", "ranked_by"]
+        top = file.ranking.table.drop(columns=hidden).head(_RANKS_ON_TERMINAL)
+        lines += [file.name, format_table(top), *(f"- {line}" for line in findings_of(file)), ""]
+    if comparison.options.paper:
+        lines += [format_table(comparison.tables["paper_tests"]), FOLDS_CAUTION, ""]
     return "\n".join(lines).rstrip()
 
 
@@ -93,7 +94,8 @@ def draw_figures(
         file.name: draw_gaps(file, folder / file_stem(at, file.name), formats)
         for at, file in enumerate(comparison.files, 1)
     }
-    if parameters := comparison.tables.get("paper_parameters"):
+    if comparison.options.paper:
+        parameters = comparison.tables["paper_parameters"]
         pictures[None] = draw_slip_rates(parameters, folder / "slip_rates", formats)
     return pictures
 
@@ -113,6 +115,6 @@ def write_report(
         }
         for file in comparison.files
     ]
-    paper: Columns | None = comparison.tables.get("paper_tests")
+    paper: pd.DataFrame | None = comparison.tables.get("paper_tests")
     context = {"paper": paper, "caution": FOLDS_CAUTION, "slip_rates": pictures.get(None)}
     write_page(path, "compare.html", files=files, record=record, **context)
