@@ -87,31 +87,23 @@ class _Rollup:
         duration = np.where(timed, self._sum(np.nan_to_num(durations)), np.nan)
         first_attempt = tx.outcome[first]
         words = categorical([WORDS[outcome] for outcome in sorted(WORDS)])
-        columns = {
-            "Row": np.arange(1, len(first) + 1),
-            "Sample": relabel(tx["Sample Name"][first], lambda name: name or "All Data"),
-            names.STUDENT: tx.student[first],
-            names.HIERARCHY: tx.hierarchy[first],
-            names.PROBLEM: tx[names.PROBLEM][first],
-            names.VIEW: tx.view[first],
-            names.STEP: tx[names.STEP][first],
-            "Step Start Time": self._time(first, tx.starts()[first]),
-            "First Transaction Time": self._time(first, time[first]),
-            "Correct Transaction Time": self._time(
-                self.decisive, np.where(self.solved, time[self.decisive], np.nan)
-            ),
-            "Step End Time": self._time(self.last, time[self.last]),
-            "Step Duration (sec)": _durations(duration),
-            "Correct Step Duration (sec)": _durations(duration, first_attempt == CORRECT),
-            "Error Step Duration (sec)": _durations(
-                duration, np.isin(first_attempt, (INCORRECT, HINT))
-            ),
-            names.FIRST_ATTEMPT: words[first_attempt - min(WORDS)],
-            "Incorrects": self._sum(self.outcome == INCORRECT),
-            "Hints": self._sum(self.outcome == HINT),
-            "Corrects": self._sum(self.outcome == CORRECT),
-            "Condition": tx.condition[first],
-        }
+        cells = [
+            relabel(tx["Sample Name"][first], lambda name: name or "All Data"),
+            *(column[first] for column in (tx.student, tx.hierarchy, tx[names.PROBLEM], tx.view)),
+            tx[names.STEP][first],
+            self._time(first, tx.starts()[first]),
+            self._time(first, time[first]),
+            self._time(self.decisive, np.where(self.solved, time[self.decisive], np.nan)),
+            self._time(self.last, time[self.last]),
+            _durations(duration),
+            _durations(duration, first_attempt == CORRECT),
+            _durations(duration, np.isin(first_attempt, (INCORRECT, HINT))),
+            words[first_attempt - min(WORDS)],
+            *(self._sum(self.outcome == outcome) for outcome in (INCORRECT, HINT, CORRECT)),
+            tx.condition[first],
+        ]
+        columns: dict[str, object] = {"Row": np.arange(1, len(first) + 1)}
+        columns |= dict(zip(names.STEP_COLUMNS, cells, strict=True))
         for model, at in tx.header.kc_models.items():
             columns |= self._kc_columns(model, [tx.columns[column] for column in at.kcs])
         return pa.table(columns)

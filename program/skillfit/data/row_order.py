@@ -4,18 +4,13 @@ import numpy as np
 
 from skillfit.arrays import Floats, Ints
 from skillfit.read.cells import numbers
-from skillfit.read.header import Header
+from skillfit.read.header import STEP_TIMES, Header
 from skillfit.read.options import ReadOptions
 from skillfit.read.table import Table
 from skillfit.read.times import read_times
 
 # DataShop dates a step by its first correct transaction, or else by its last.
-_STEP_TIMES = (
-    "Correct Transaction Time",
-    "Step End Time",
-    "First Transaction Time",
-    "Step Start Time",
-)
+_STEP_TIMES = [STEP_TIMES[at] for at in (2, 3, 1, 0)]
 
 
 def rank_rows(table: Table, header: Header, options: ReadOptions) -> Ints:

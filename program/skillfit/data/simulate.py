@@ -131,23 +131,15 @@ def _as_steps(
     start, first, last = (as_timestamps(time + n * _SECONDS_AN_ATTEMPT) for n in (0, 1, attempts))
     duration, none = to_text(attempts * _SECONDS_AN_ATTEMPT), _constant(".", len(time))
     correct = outcome == 1
-    columns = [
-        ("Sample", _constant("All Data", len(time))),
-        shared[0],
-        (names.HIERARCHY, pc.binary_join_element_wise("Unit", unit, " ")),
-        *shared[1:],
-        ("Step Start Time", start),
-        ("First Transaction Time", first),
-        ("Correct Transaction Time", last),
-        ("Step End Time", last),
-        ("Step Duration (sec)", duration),
-        ("Correct Step Duration (sec)", pc.if_else(correct, duration, none)),
-        ("Error Step Duration (sec)", pc.if_else(correct, none, duration)),
-        (names.FIRST_ATTEMPT, pa.array(_OUTCOMES).take(outcome)),
-        *((name, to_text(1 * (outcome == n))) for name, n in (("Incorrects", 0), ("Hints", 2))),
-        ("Corrects", _constant("1", len(time))),
-        ("Condition", none),
+    student, *step = (cells for _, cells in shared)
+    cells = [
+        *(_constant("All Data", len(time)), student),
+        *(pc.binary_join_element_wise("Unit", unit, " "), *step, start, first, last, last),
+        *(duration, pc.if_else(correct, duration, none), pc.if_else(correct, none, duration)),
+        *(pa.array(_OUTCOMES).take(outcome), to_text(1 * (outcome == 0))),
+        *(to_text(1 * (outcome == 2)), _constant("1", len(time)), none),
     ]
+    columns = list(zip(names.STEP_COLUMNS, cells, strict=True))
     for model, tags in models.items():
         columns += kc_columns(model, tags).items()
     return columns

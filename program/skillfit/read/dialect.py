@@ -39,23 +39,26 @@ def find_layout(lines: list[str], is_header: IsHeader) -> Layout:
     """Work out the layout from a file's first lines."""
     for at, line in enumerate(lines[:TITLE_LINES]):
         for separator in _SEPARATORS:
-            if len(cells := _cells(line, separator)) > 1 and is_header(cells):
+            if len(cells := split_line(line, separator)) > 1 and is_header(cells):
                 return _layout_at(at, lines, separator)
-    widths = {sep: _width([_cells(line, sep) for line in lines]) for sep in _SEPARATORS}
+    widths = {sep: _width([split_line(line, sep) for line in lines]) for sep in _SEPARATORS}
     separator = max(widths, key=lambda sep: widths[sep]) if max(widths.values()) > 1 else " "
-    rows = [_cells(line, separator) for line in lines]
+    rows = [split_line(line, separator) for line in lines]
     width = _width(rows)
     at = next((at for at, row in enumerate(rows[:TITLE_LINES]) if not _is_title(row, width)), 0)
     return _layout_at(at, lines, separator)
 
 
 def _layout_at(at: int, lines: list[str], separator: str) -> Layout:
-    rows = [_cells(line, separator) for line in lines[at:]]
+    rows = [split_line(line, separator) for line in lines[at:]]
     return Layout(separator, at, _has_row_names(lines[at:], rows, separator), _width(rows))
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator), [])
+def split_line(line: str, separator: str, quote: str | None = '"') -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, quotechar=quote), [])
+    except csv.Error:  # A cell of over 128 KB, as a long line is with the wrong separator.
+        return [line]
 
 
 def _width(rows: list[list[str]]) -> int:
@@ -102,6 +105,10 @@ class QuoteEvidence:
         """The position of the first quote that does not belong to a well-quoted cell."""
         match = self._sound.match(text) if '"' in text else None
         return match.end() if match and match.end() < len(text) else None
+
+    def outline(self, text: str) -> str:
+        """The text with its quoted cells blotted out, so that every separator left is one."""
+        return self._quoted.sub(lambda cell: "x" * len(cell[0]), text)
 
     def ends_inside_cell(self, text: str) -> bool:
         fault = self.first_fault(text)

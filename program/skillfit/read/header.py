@@ -10,7 +10,19 @@ STUDENT, FIRST_ATTEMPT, OUTCOME = "Anon Student Id", "First Attempt", "Outcome"
 KDD_FIRST_ATTEMPT = "Correct First Attempt"
 HIERARCHY, PROBLEM, VIEW, STEP = "Problem Hierarchy", "Problem Name", "Problem View", "Step Name"
 ITEM_PARTS = ["problem_hierarchy", "problem", "step"]
-KC, OPPORTUNITY, PREDICTION, LEVEL = "KC", "Opportunity", "Predicted Error Rate", "Level"
+STEP_TIMES = (
+    "Step Start Time",
+    "First Transaction Time",
+    "Correct Transaction Time",
+    "Step End Time",
+)
+DURATIONS = ("Step Duration (sec)", "Correct Step Duration (sec)", "Error Step Duration (sec)")
+# The columns of a student-step file between Row and the KC models.
+STEP_COLUMNS = (
+    *("Sample", STUDENT, HIERARCHY, PROBLEM, VIEW, STEP, *STEP_TIMES, *DURATIONS),
+    *(FIRST_ATTEMPT, "Incorrects", "Hints", "Corrects", "Condition"),
+)
+KC, OPPORTUNITY, PREDICTION = "KC", "Opportunity", "Predicted Error Rate"
 
 # "KC (M)" and "KC(M)", or R's "KC..M.". pandas and R add ".1" or "...7" to a repeated name.
 _QUALIFIED = re.compile(

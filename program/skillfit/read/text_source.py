@@ -1,11 +1,12 @@
 """The text of a file, in pieces that end at line breaks."""
 
 import io
-import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import IO
+
+import chardet
 
 from skillfit.errors import InputError
 from skillfit.progress import announce
@@ -36,18 +37,14 @@ class TextSource:
 
     @classmethod
     def of_file(cls, file: StoredFile, encoding: str | None) -> "TextSource":
-        size, has_quotes, sample = 0, False, b""
+        size, has_quotes, accented = 0, False, b""
         for data in file.chunks(_PIECE):
             size += len(data)
             has_quotes = has_quotes or b'"' in data
-            # ASCII reads the same in every encoding, so the sample starts where it ends.
-            if len(sample) < _PIECE and (sample or not data.isascii()):
-                sample += data if sample else re.sub(rb"\A[\0-\x7f]+", b"", data)
+            accented = accented or (b"" if data.isascii() else data)
         notes: tuple[str, ...] = ()
-        if sample and not encoding:
-            import chardet
-
-            found = chardet.detect(sample, max_bytes=_PIECE, include_encodings=_ENCODINGS)
+        if accented and not encoding:
+            found = chardet.detect(accented, max_bytes=_PIECE, include_encodings=_ENCODINGS)
             encoding = found["encoding"]
             if encoding and not encoding.lower().startswith("utf"):
                 notes = (f"The file was read as {encoding}. If names look wrong, give --encoding.",)

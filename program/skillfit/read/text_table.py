@@ -1,7 +1,5 @@
 """Delimited text as a table: parsed by Arrow a piece at a time, so that any size fits."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -19,18 +17,16 @@ from skillfit.read.dialect import (
     QuoteEvidence,
     Quoting,
     find_layout,
+    split_line,
     unescape,
 )
 from skillfit.read.header import STUDENT, Header
-from skillfit.read.limits import LINE_CHARACTERS, ROWS, check_limit
 from skillfit.read.table import Table, check_size
 from skillfit.read.text_source import Piece, TextSource
 
 _SAMPLE_LINES = 2 * TITLE_LINES + 20
 # An export's last columns. Editors drop their separators from lines where they are blank.
 _OFTEN_BLANK = re.compile(r"kc|opportunity|predicted|condition|school|class|cf\b|$", re.IGNORECASE)
-
-csv.field_size_limit(max(csv.field_size_limit(), 32 * LINE_CHARACTERS))
 
 
 class TextTable(Table):
@@ -46,7 +42,8 @@ class TextTable(Table):
         self._ends_whole = True
         self._quoting = Quoting.DOUBLED if self._header_text.startswith('"') else Quoting.LITERAL
         self._quoting = self._find_quoting() if source.has_quotes else self._quoting
-        names: list[str] = next(self._reader(self._header_text), [])
+        self._quoted = self._quoting is not Quoting.LITERAL
+        names = split_line(self._header_text, self.separator, '"' if self._quoted else None)
         if len(sample) == 1:
             raise InputError(
                 f"{self.name} is a single line of {len(names):,} cells: either it has no rows, or "
@@ -112,16 +109,12 @@ class TextTable(Table):
             self._ends_whole = piece.text.endswith("\n")
             yield piece
 
-    def _reader(self, text: str) -> "csv._reader":  # type: ignore[name-defined]
-        quote = None if self._quoting is Quoting.LITERAL else '"'
-        return csv.reader(io.StringIO(text), delimiter=self.separator, quotechar=quote)
-
     def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
         rows = 0
         for piece in self._data_pieces():
             parsed = self._parse_piece(piece, columns)
             rows += parsed.num_rows
-            check_limit(self.name, rows, ROWS, "rows", "split it, or export a sample")
+            check_size(self.name, rows, 0)
             yield from (batch.columns for batch in parsed.to_batches() if len(batch))
 
     def _parse_piece(self, piece: Piece, columns: Sequence[int]) -> pa.Table:
@@ -129,17 +122,14 @@ class TextTable(Table):
         framed = f"\n{piece.text}\n"
         if not self._skippable.search(framed) and f"\n{self._header_text}\n" not in framed:
             try:
-                return self._parse(framed, columns, self._quoting is not Quoting.LITERAL)
+                return self._parse(framed, columns)
             except pa.ArrowInvalid:
                 pass
-        regular = io.StringIO("\n")
-        writer = csv.writer(regular, delimiter=self.separator, quoting=csv.QUOTE_ALL)
-        writer.writerows(row for _, row in self._rows(piece))
-        return self._parse(regular.getvalue(), columns, quoted=True)
+        return self._parse("\n" + "\n".join(row for _, row in self._rows(piece)), columns)
 
-    def _parse(self, text: str, columns: Sequence[int], quoted: bool) -> pa.Table:
+    def _parse(self, text: str, columns: Sequence[int]) -> pa.Table:
         data, names = text.encode(), [str(at) for at in range(len(self.header))]
-        wanted = [names[at] for at in columns]
+        wanted, quoted = [names[at] for at in columns], self._quoted
         return pyarrow.csv.read_csv(
             pa.py_buffer(data),
             pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data), column_names=names),
@@ -153,28 +143,26 @@ class TextTable(Table):
             ),
         )
 
-    def _rows(self, piece: Piece) -> Iterator[tuple[int, list[str]]]:
-        """Each data row's line and cells, without blank rows and repeats of the header."""
-        reader, width, line = self._reader(piece.text), len(self.header), piece.line
-        last_line = piece.line + piece.text.count("\n")
-        least = max(at for at in range(-1, width) if at < 0 or self._is_needed(at)) + 1
+    def _rows(self, piece: Piece) -> Iterator[tuple[int, str]]:
+        """Each data row's line and text at full width, without blank rows and repeated headers."""
+        separator, width, blank = self.separator, len(self.header), self.separator + ' "'
+        needed = [at for at, name in enumerate(self.header) if not _OFTEN_BLANK.match(name.strip())]
         # One line with more cells than the others has them shifted, even if its last is blank.
-        most = max(width, self.layout.usual_cells)
-        for row in reader:
-            if "".join(row).strip(' "') and not self._repeats_header(row):
-                unfinished = piece.line + reader.line_num > last_line
-                fits = (width if unfinished else least) <= len(row) <= most
-                if not fits or "".join(row[width:]).strip():
-                    raise self._ragged(line, len(row), unfinished)
-                yield line, row[:width] + [""] * (width - len(row))
-            line = piece.line + reader.line_num
-
-    def _is_needed(self, column: int) -> bool:
-        return not _OFTEN_BLANK.match(self.header[column].strip())
-
-    def _repeats_header(self, row: list[str]) -> bool:
-        """Joined exports repeat their header. A matrix's first line may be answers, and stays."""
-        return row == self.header and bool(Header(self.name, row, {}).kc_models)
+        least, most = max(needed, default=-1) + 1, max(width, self.layout.usual_cells)
+        # Joined exports repeat their header. A matrix's first line may be answers, and stays.
+        again = self._header_text if Header(self.name, self.header, {}).kc_models else None
+        outlines = self._evidence.outline(piece.text) if self._quoted else piece.text
+        start, line = 0, piece.line
+        for outline in outlines.split("\n"):
+            row, cells = piece.text[start : start + len(outline)], outline.split(separator)
+            start += len(outline) + 1
+            if row.strip(blank) and row != again:
+                unfinished, end = start > len(piece.text), len(separator.join(cells[:width]))
+                fits = (width if unfinished else least) <= len(cells) <= most
+                if not fits or row[end:].strip(blank):
+                    raise self._ragged(line, len(cells), unfinished)
+                yield line, row[:end] + separator * (width - len(cells))
+            line += row.count("\n") + 1
 
     def _ragged(self, line: int, cells: int, unfinished: bool) -> InputError:
         cause = "A cell may hold a separator or a line break; mend that line, or export it again."
