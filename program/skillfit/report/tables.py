@@ -28,7 +28,7 @@ def _without_formulas(texts: pd.Index) -> pd.Index:
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
     """UTF-8, with every digit that tells two numbers apart."""
-    table, columns, quoting = pd.DataFrame(table), [], "none"
+    columns, quoting = [], "none"
     for _, column in table.items():
         if not is_numeric(column):
             texts = pd.Categorical(column)
@@ -80,7 +80,6 @@ def format_table(table: pd.DataFrame, style: str = "plain") -> str:
         # tabulate escapes LaTeX itself.
         return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", cell) if style == "markdown" else cell
 
-    table = pd.DataFrame(table)
     sides = ["right" if is_numeric(column) else "left" for _, column in table.items()]
     laid_out = tabulate(
         [[text(cell) for cell in row] for row in shown_rows(table)],
