@@ -11,7 +11,7 @@ import time
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 SKILLFIT = Path(sys.executable).with_name("skillfit")
 
 
@@ -26,12 +26,22 @@ class Timing:
 
 def time_process(*command, stdin="", reports=False, **options):
     """With `reports`, the process times its own work and prints Timing's other fields as JSON."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as answers:
+    with (
+        tempfile.TemporaryFile("w+") as output,
+        tempfile.TemporaryFile("w+") as answers,
+        # Peers leave files in their working folder.
+        tempfile.TemporaryDirectory() as scratch,
+    ):
         answers.write(stdin)
         answers.seek(0)
         start = time.perf_counter()
         process = subprocess.Popen(
-            list(map(str, command)), stdin=answers, stdout=output, stderr=output, **options
+            list(map(str, command)),
+            stdin=answers,
+            stdout=output,
+            stderr=output,
+            cwd=scratch,
+            **options,
         )
         _, status, usage = os.wait4(process.pid, 0)
         found = {"seconds": time.perf_counter() - start}

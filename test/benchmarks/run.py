@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -26,6 +27,11 @@ def folder(text):
     return Path(text).absolute()
 
 
+def program(text):
+    """Timed processes run in a scratch folder, where a relative path would lead nowhere."""
+    return folder(shutil.which(text) or text)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -33,8 +39,8 @@ def main():
     add("--real", type=folder, default=os.environ.get("SKILLFIT_REAL_DATA"), help="real exports")
     add("--pyafm", type=folder, help="a checkout of pyAFM")
     add("--learnsphere", type=folder, help="a checkout of LearnSphere's WorkflowComponents")
-    add("--peer-python", default=sys.executable, help="for AnalysisFastAfmAndCv: needs pandas 2")
-    add("--rscript", default="Rscript")
+    add("--peer-python", type=program, default=sys.executable, help="for FastAfm: needs pandas 2")
+    add("--rscript", type=program, default="Rscript")
     add("--matrix", type=folder, help="the response matrix to time R on")
     add("--work", type=folder, help="keep the simulated inputs here; all suites need 10 GB")
     add("--runs", type=int, default=5)
