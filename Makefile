@@ -6,7 +6,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 .PHONY: demo test lint benchmark clean
 
 demo: $(VENV)/.installed
-	$(BIN)/skillfit afm test/test_data/simulated_steps.txt --out demo-results
+	$(BIN)/skillfit simulate --out demo-results/course.txt --geometry --hidden-splits 1 \
+		--steps 12000 --students 120 --kcs 6 --slip 0.12 --item-sd 0.3 --seed 4
+	$(BIN)/skillfit afm demo-results/course.txt --out demo-results
 
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest -n auto $(ARGS)

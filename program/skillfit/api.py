@@ -176,7 +176,8 @@ def simulate(**design: Any) -> SimulatedData:
 
     Args:
         design: The options of `skillfit simulate`: steps, students, kcs, kcs_per_student,
-            kcs_per_step, items_per_kc, slip, kc_models, transactions and seed.
+            kcs_per_step, items_per_kc, item_sd, slip, kc_models, hidden_splits, geometry,
+            transactions and seed.
 
     Returns:
         A `SimulatedData`: the export, and the true values of its KCs and students.

@@ -162,6 +162,9 @@ class SimulationOptions:
     kc_models: int = 1
     transactions: bool = False
     seed: int = 0
+    item_sd: float = 0.0
+    hidden_splits: int = 0
+    geometry: bool = False
 
     def __post_init__(self) -> None:
         check_range("students", self.students, 1, 10**7, whole=True)
@@ -173,5 +176,7 @@ class SimulationOptions:
         check_range("kcs_per_step", self.kcs_per_step, 1, min(self.kcs, 10), whole=True)
         check_range("items_per_kc", self.items_per_kc, 1, 10**7 // self.kcs, whole=True)
         check_range("slip", self.slip, 0, 0.9)
+        check_range("item_sd", self.item_sd, 0, 5)
+        check_range("hidden_splits", self.hidden_splits, 0, self.kcs // 2, whole=True)
         check_range("kc_models", self.kc_models, 1, 200, whole=True)
         check_range("seed", self.seed, 0, 2**63 - 1, whole=True)

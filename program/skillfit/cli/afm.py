@@ -134,6 +134,11 @@ def rollup(transactions: Path, out: Destination, reading: Any) -> None:
 @_option(SimulationOptions, "items_per_kc", "Items for each KC.")
 @_option(SimulationOptions, "slip", "Slip probability of every step.")
 @_option(SimulationOptions, "kc_models", "KC models: the true one, and others that merge its KCs.")
+@_option(SimulationOptions, "item_sd", "Spread of the items within a KC, in logits.")
+@_option(
+    SimulationOptions, "hidden_splits", 'Pairs of KCs that a KC model "Textbook" takes for one.'
+)
+@click.option("--geometry", is_flag=True, help="Name KCs and steps as in a geometry course.")
 @click.option("--transactions", is_flag=True, help="Write transactions instead of steps.")
 @_option(SimulationOptions, "seed", "Seed.")
 def simulate(out: Destination, **given: Any) -> None:
