@@ -32,3 +32,15 @@ def plain_2pl(students, items, skills, *, seed, missing=0.0):
     values = (rng.logistic(size=logit.shape) < logit).astype(float)
     values[rng.random(values.shape) < missing] = np.nan
     return values
+
+
+def with_passages(students, items, skills, passages, *, spread, missing=0.0, seed=0):
+    """As `plain_2pl`, but the items of each passage share a normal effect of this SD."""
+    rng = np.random.default_rng(seed)
+    ability = rng.multivariate_normal(np.zeros(skills), 0.7 * np.eye(skills) + 0.3, students)
+    logit = ability[:, np.arange(items) % skills] * rng.uniform(1, 2, items)
+    for passage in passages:
+        logit[:, passage] += rng.normal(0, spread, (students, 1))
+    values = (rng.logistic(size=logit.shape) < logit + rng.normal(0, 0.7, items)).astype(float)
+    values[rng.random(values.shape) < missing] = np.nan
+    return values

@@ -51,6 +51,11 @@ def test_count_writes_every_result_and_keeps_names_as_text(tmp_path):
 
     page = html.parse(out / "report.html")
     assert {*ODD_NAMES, "<b>easy</b>", "MAP"} <= {cell.text for cell in page.iter("td")}
+    text = page.getroot().text_content()
+    assert "s7" not in text.split("About this run")[0]
+    assert "Kaiser" in text
+    assert "KC" not in {cell.text for cell in page.iter("td")}
+    assert [len(each) for each in page.find(".//body").find_class("members")] == [6, 6]
     assert len(page.xpath("//script")) == 1
     assert [source[:14] for source in page.xpath("//@src | //@href")] == ["data:image/png"] * 3
 

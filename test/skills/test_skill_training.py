@@ -146,7 +146,7 @@ def with_header(**changes):
         (lambda _: "[1]", "damaged"),
         (lambda _: '{"kcs": []}', "not a model from `skillfit train`"),
         (lambda _: with_header(format_version=99), "newer skillfit"),
-        (lambda _: with_header(measures_version=0), "older skillfit"),
+        (lambda _: with_header(measures_version=99), "newer skillfit"),
     ],
 )
 def test_a_bad_model_file_gets_a_clear_error(tmp_path, content, message):

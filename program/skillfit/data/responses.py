@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-from skillfit.arrays import Ints, changes, first_of_groups, stable_order
+from skillfit.arrays import Mask, changes, first_of_groups, stable_order
 from skillfit.data.outcomes import UNSCORED
+from skillfit.data.sparse_logs import LEAST_FILLED, well_answered, within_limits
 from skillfit.data.steps import Steps, load_steps
-from skillfit.data.wide import Matrix, check_matrix_size, read_array, read_wide
+from skillfit.data.wide import Matrix, read_array, read_wide
 from skillfit.errors import InputError
 from skillfit.read import header as names
 from skillfit.read.header import Header, listing
@@ -34,7 +36,8 @@ class Responses:
 
     Items that everyone answered alike, or nobody answered, and students with no answer are set
     aside: they are listed, and are not in `values`. For a long table or a DataShop export, `steps`
-    holds its steps and `item_of_step` their column in `values` (-1 for an item set aside).
+    holds its steps and `step_items` the name of each of `steps.items`.
+    In a large or sparse log, `thin_items` and `thin_students` had too few answers to be kept.
     """
 
     name: str
@@ -46,7 +49,27 @@ class Responses:
     notes: tuple[str, ...] = ()
     checksum: str | None = None
     steps: Steps | None = None
-    item_of_step: Ints | None = None
+    step_items: Sequence[str] = ()
+    thin_items: Sequence[str] = ()
+    thin_students: Sequence[str] = ()
+
+    def without_thin_lines(self) -> "Responses":
+        """Of a matrix with very few answers, the students and items that have most of them."""
+        seen = ~np.isnan(self.values)
+        if seen.mean() >= LEAST_FILLED:
+            return self
+        scores = sparse.csr_array(np.where(seen, self.values + 1, 0).astype(np.int8))
+        part = _well_answered(self.name, scores, self.students, self.items)
+        return replace(
+            self,
+            values=part.values,
+            students=part.students,
+            items=part.items,
+            constant_items=self.constant_items + part.constant_items,
+            empty_students=self.empty_students + part.empty_students,
+            thin_items=[*self.thin_items, *part.thin_items],
+            thin_students=[*self.thin_students, *part.thin_students],
+        )
 
 
 def read_responses(source: Any, options: ReadOptions | None = None) -> Responses:
@@ -89,22 +112,38 @@ def _first_attempts(steps: Steps) -> Responses:
     if item is None:
         raise InputError(f"{table.name} has no item or step column; name it with --item-column.")
     students, examples = steps.student.categories.tolist(), first_of_groups(item)
-    check_matrix_size(table.name, len(students), len(examples))
     known = np.flatnonzero(steps.has_student)
     student = steps.student.codes
     order = known[stable_order(student[known], item[known], steps.rank[known])]
     first = order[changes(student[order], item[order])]
-    scores = np.full((len(students), len(examples)), UNSCORED, np.int8)
-    scores[student[first], item[first]] = steps.correct[first]
     items = _item_names([part[examples].tolist() for part in steps.item_parts])
     notes = steps.notes
     if repeats := len(known) - len(first):
         notes += (f"{repeats:,} later attempts at an item were left out; the first one counts.",)
-    responses = _set_aside(table.name, Matrix(scores, students, items))
-    column = {name: at for at, name in enumerate(responses.items)}
-    item_of_step = np.array([column.get(name, -1) for name in items])[item]
+    cells, shape = (student[first], item[first]), (len(students), len(items))
+    scores = sparse.csr_array((steps.correct[first] - UNSCORED, cells), shape, dtype=np.int8)
+    if within_limits(*shape):
+        responses = _set_aside(table.name, Matrix(scores.toarray() + UNSCORED, students, items))
+    else:
+        responses = _well_answered(table.name, scores, students, items)
+    return replace(responses, notes=notes, checksum=table.checksum, steps=steps, step_items=items)
+
+
+def _well_answered(
+    name: str, scores: sparse.csr_array, students: list[str], items: list[str]
+) -> Responses:
+    """`scores` holds 1 for a wrong answer and 2 for a right one."""
+    varies = np.flatnonzero(((scores == 1).sum(axis=0) > 0) & ((scores == 2).sum(axis=0) > 0))
+    rows, kept = well_answered((scores[:, varies] > 0).astype(np.int32))
+    columns = np.isin(np.arange(len(items)), varies[kept])
+    part = scores[rows][:, columns].toarray() + UNSCORED
+    responses = _set_aside(name, Matrix(part, _chosen(students, rows), _chosen(items, columns)))
+    constant = [items[at] for at in np.setdiff1d(np.arange(len(items)), varies)]
     return replace(
-        responses, notes=notes, checksum=table.checksum, steps=steps, item_of_step=item_of_step
+        responses,
+        constant_items=constant + responses.constant_items,
+        thin_items=[items[at] for at in varies[~kept]],
+        thin_students=_chosen(students, ~rows),
     )
 
 
@@ -136,5 +175,5 @@ def _set_aside(name: str, matrix: Matrix) -> Responses:
     return Responses(name, values, students, items, constant, empty, matrix.notes)
 
 
-def _chosen(labels: Sequence[str], keep: NDArray[np.bool_]) -> list[str]:
+def _chosen(labels: Sequence[str], keep: Mask) -> list[str]:
     return [label for label, kept in zip(labels, keep, strict=True) if kept]

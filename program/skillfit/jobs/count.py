@@ -10,12 +10,14 @@ from skillfit.jobs.count_options import CountOptions
 from skillfit.jobs.summary import Summary
 from skillfit.progress import announce
 from skillfit.read.options import ReadOptions
-from skillfit.report.count.results import count_summary, write_count_results
+from skillfit.report.count.findings import count_summary
+from skillfit.report.count.results import write_count_results
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
 from skillfit.settings import Destination, Presentation
 from skillfit.skills.cautions import outside_training
 from skillfit.skills.count import Count
+from skillfit.skills.grouping.groups import ItemGroups
 from skillfit.skills.learning.model import SkillModel, chosen_model
 
 _STAGE = "Counting skills"
@@ -30,6 +32,8 @@ class SkillCount(Count):
         probabilities: The probability of each number.
         methods: The answer of every method.
         item_skills: Each item's skill and loadings.
+        groups: The grouping: its `skills` with their reliability and stability, and its
+            `dependent_items`.
         warnings: Reasons to doubt the answer.
 
     >>> result = skillfit.count_skills("responses.csv")  # doctest: +SKIP
@@ -102,11 +106,12 @@ def run(file: Path, out: Destination, options: CountOptions) -> Summary:
         responses = read_responses(file, options.reading)
         announce(_STAGE, 0, 3)
         result = SkillCount.of(responses, model)
-        _fill(folder, result, options)
-    return Summary(count_summary(result), tuple(result.warnings)).pointing_to(out)
+        groups = _fill(folder, result, options)
+    doubts = (*result.warnings, *groups.warnings)
+    return Summary(count_summary(result, groups), doubts).pointing_to(out)
 
 
-def _fill(folder: Path, result: SkillCount, options: CountOptions) -> None:
+def _fill(folder: Path, result: SkillCount, options: CountOptions) -> ItemGroups:
     announce(_STAGE, 1, 3)
     groups = result.group_items(options.skills)
     announce(_STAGE, 2, 3)
@@ -119,5 +124,6 @@ def _fill(folder: Path, result: SkillCount, options: CountOptions) -> None:
         plot_formats=options.plot_formats if options.plots else (),
         table_formats=options.table_formats,
     )
-    write_record(folder, record | {"warnings": result.warnings})
+    write_record(folder, record | {"warnings": result.warnings + groups.warnings})
     announce(_STAGE, 3, 3)
+    return groups

@@ -23,7 +23,11 @@ SAVED_SETS = "simulations"
 
 def run(out: Destination, options: TrainOptions, workers: Workers) -> Summary:
     """Write the model, and its held-out accuracy, into `out`."""
-    matched = read_responses(options.match, options.reading) if options.match else None
+    matched = (
+        read_responses(options.match, options.reading).without_thin_lines()
+        if options.match
+        else None
+    )
     observed = ~np.isnan(sampled_students(matched.values)) if matched else None
     mixture = _mixture(options, matched)
     corpus = Corpus(mixture, options.seed, workers, out.path / SAVED_SETS, observed)

@@ -44,7 +44,7 @@ CONTENTS = {
     "count": Contents(
         "skill_count item_skills",
         "report.html skill_probabilities.csv skill_correlations.csv eigenvalues.csv features.csv "
-        "set_aside.csv student_step.txt",
+        "skills.csv dependent_items.csv set_aside.csv student_step.txt",
         "figures/probabilities figures/scree figures/loadings",
     ),
     "train": Contents("accuracy", f"{_ACCURACY} skill_model.json", "figures/accuracy_*"),

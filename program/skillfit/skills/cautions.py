@@ -7,7 +7,6 @@ from scipy.sparse.csgraph import connected_components
 from skillfit.skills.features.candidates import Features, share_correct
 from skillfit.skills.features.names import CANDIDATES
 from skillfit.skills.learning.model import SkillModel
-from skillfit.skills.simulation.design import most_skills
 
 _CLEARLY_ABOVE_NOISE = 1.1
 _NEAR_A_LIMIT = 0.25
@@ -38,9 +37,13 @@ def other_cautions(
             "The items hardly correlate more than chance would make them, so the data may show "
             "no common skill at all. The model never answers 0."
         )
-    most = min(model.recommender.offered[1], most_skills(items))
+    most = model.recommender.most_skills(items)
     if probabilities[most - 1] > _NEAR_A_LIMIT:
-        cause = f"{items} items can show" if most == most_skills(items) else "this model offers"
+        cause = (
+            "this model offers"
+            if most == model.recommender.offered[1]
+            else f"{items} items can show"
+        )
         found.append(f"{most} is the most that {cause}; there may be more skills.")
     fewest = model.recommender.offered[0]
     if fewest > 1 and probabilities[min(fewest, CANDIDATES) - 1] > _NEAR_A_LIMIT:

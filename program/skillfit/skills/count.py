@@ -13,7 +13,7 @@ from skillfit.parallel import one_blas_thread
 from skillfit.skills.cautions import other_cautions, outside_training
 from skillfit.skills.features.candidates import Features, measure
 from skillfit.skills.features.names import CANDIDATES
-from skillfit.skills.grouping import rotated_loadings
+from skillfit.skills.grouping.groups import ItemGroups
 from skillfit.skills.learning.model import SkillModel
 from skillfit.skills.learning.recommender import best_counts, credible_range
 from skillfit.skills.rules.correlations import Correlations, correlate
@@ -24,13 +24,9 @@ from skillfit.skills.rules.parallel_analysis import parallel_thresholds
 RECOMMENDED = "recommended"
 
 
-@dataclass(frozen=True)
-class ItemGroups:
-    """`items` has the columns item, skill, loading_1, loading_2...; `pattern`, the loadings."""
-
-    items: pd.DataFrame
-    pattern: np.ndarray
-    skill_correlations: np.ndarray
+def count_label(skills: int) -> str:
+    """One of the model's counts, in words."""
+    return f"{skills}" + " or more" * (skills == CANDIDATES)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +42,9 @@ class Count:
     @classmethod
     def of(cls, responses: Responses, model: SkillModel) -> Self:
         """Measure the responses, and ask the model."""
+        # Models of version 2 learnt to read every student and item, however thin.
+        if model.features_version > 2:
+            responses = responses.without_thin_lines()
         items = np.array([len(responses.items)])
         with one_blas_thread():
             measured = measure(responses.values)
@@ -71,10 +70,8 @@ class Count:
     def summary(self) -> str:
         """The answer in a sentence, which leads with the range when no count is probable."""
         low, high = self.range
-        span = f"{low}" if low == high else f"{low} to {high}"
-        best, chance = f"{self.skills}", self.posterior[self.skills - 1]
-        span += " or more" * (high == CANDIDATES)
-        best += " or more" * (self.skills == CANDIDATES)
+        span = f"{low} to " * (low < high) + count_label(high)
+        best, chance = count_label(self.skills), self.posterior[self.skills - 1]
         probability = "probability " + ("over 0.99" if chance > 0.99 else f"{chance:.2f}")
         if self.in_doubt:
             return f"{span} skills (90% range); the likeliest is {best}, with {probability}"
@@ -101,7 +98,7 @@ class Count:
     def parallel_thresholds(self) -> np.ndarray:
         """What parallel analysis compares the eigenvalues with."""
         with one_blas_thread():
-            return parallel_thresholds(*self.responses.values.shape)
+            return parallel_thresholds(self.correlations.students, len(self.correlations.matrix))
 
     @cached_property
     def features(self) -> dict[str, float]:
@@ -122,20 +119,25 @@ class Count:
         return pd.DataFrame({"method": list(answers), "skills": list(answers.values())})
 
     @cached_property
+    def groups(self) -> ItemGroups:
+        """The items in the recommended number of skills."""
+        return self.group_items(self.skills)
+
+    @property
     def item_skills(self) -> pd.DataFrame:
         """Each item's skill and loadings, for the recommended number of skills."""
-        return self.group_items().items
+        return self.groups.items
 
     def group_items(self, skills: int | None = None) -> ItemGroups:
-        """Group the items into `skills` skills, or into the recommended number."""
-        skills = self.skills if skills is None else skills
+        """Group the items into `skills` skills, or into the recommended number.
+
+        The result has the tables `items`, `members`, `skills` and `dependent_items`.
+
+        >>> result.group_items(4).skills  # doctest: +SKIP
+        """
+        if skills is None:
+            return self.groups
         most = max(1, min(len(self.responses.items) // 2, len(self.responses.students) - 1, 50))
         if not 1 <= skills <= max(most, self.skills):
             raise InputError(f"These items can be grouped into 1 to {most} skills, not {skills}.")
-        with one_blas_thread():
-            loadings = rotated_loadings(self.responses.values, skills)
-        columns = {f"loading_{skill}": row for skill, row in enumerate(loadings.pattern.T, 1)}
-        table = pd.DataFrame(
-            {"item": self.responses.items, "skill": loadings.skill_of_item} | columns
-        )
-        return ItemGroups(table, loadings.pattern, loadings.skill_correlations)
+        return ItemGroups.of(self.responses, skills)

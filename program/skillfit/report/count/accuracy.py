@@ -11,6 +11,7 @@ from skillfit.report.page import write_page
 from skillfit.report.tables import write_csv, write_table
 from skillfit.skills.learning.evaluation import SAME_SETS
 from skillfit.skills.learning.scoring import Scores
+from skillfit.skills.rules.criteria import SHORT_NAMES
 
 _NAMES = METHOD_NAMES | {
     SAME_SETS: "Our network, trained from scratch on only the paper learners' sets",
@@ -26,7 +27,9 @@ def accuracy_summary(scores: Scores) -> str:
         first, others = rows.iloc[0], rows.iloc[1:].itertuples()
         lines.append(f"{test}: {_headline(first)}")
         if len(rows) > 1:
-            lines.append("  " + ", ".join(f"{row.method} {row.correct:.3f}" for row in others))
+            lines.append(
+                "  " + ", ".join(f"{_shown(row.method)} {row.correct:.3f}" for row in others)
+            )
     return "\n".join(lines)
 
 
@@ -48,6 +51,8 @@ def write_accuracy(
         from skillfit.report.count.accuracy_figures import accuracy_figures
 
         figures = accuracy_figures(folder / "figures", by_factor, plot_formats)
+    names = accuracy["method"].map(_NAMES)
+    accuracy = accuracy.assign(method=accuracy["method"].map(_shown))
     tests = dict(list(accuracy.groupby("test", sort=False)))
     write_page(
         folder / "report.html",
@@ -58,9 +63,13 @@ def write_accuracy(
             for test, rows in tests.items()
         },
         figures=figures,
-        names=accuracy[["method"]].assign(name=accuracy["method"].map(_NAMES)).drop_duplicates(),
+        names=accuracy[["method"]].assign(name=names).drop_duplicates(),
         record=record,
     )
+
+
+def _shown(method: str) -> str:
+    return SHORT_NAMES.get(method, method)
 
 
 def _headline(row: pd.Series) -> str:

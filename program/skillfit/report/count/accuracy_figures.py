@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from skillfit.report.figures import BLACK, figure_style, save_figure
 from skillfit.skills.learning.paper_learners import LEARNERS
 from skillfit.skills.learning.scoring import FACTORS
-from skillfit.skills.rules.criteria import RULES
+from skillfit.skills.rules.criteria import RULES, SHORT_NAMES
 
 
 def accuracy_figures(
@@ -31,7 +31,12 @@ def _figure(rows: pd.DataFrame) -> Figure:
     leader = rows["method"].iloc[0]
     for axes, (factor, label) in zip(panels, FACTORS.items(), strict=True):
         for method, line in rows[rows["factor"] == factor].groupby("method", sort=False):
-            axes.plot(line["level"], line["correct"], label=method, **_style(method, leader))
+            axes.plot(
+                line["level"],
+                line["correct"],
+                label=SHORT_NAMES.get(method, method),
+                **_style(method, leader),
+            )
         axes.set(xlabel=label, ylim=(-0.03, 1.03))
     figure.supylabel("Share of exact answers", fontsize=9)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")

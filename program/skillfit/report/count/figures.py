@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from skillfit.report.figures import BLUE, GREY, ORANGE, figure_style, plain_text, save_figure
-from skillfit.skills.count import Count, ItemGroups
+from skillfit.skills.count import Count
+from skillfit.skills.grouping.groups import ItemGroups
 
 _MOST_EIGENVALUES = 30
 _MOST_NAMED_ITEMS = 60
@@ -61,7 +62,7 @@ def _eigenvalues(
     # Smoothing leaves eigenvalues of about 1e-10, which would take up the whole log scale.
     values = np.where(values > 0.01, values, np.nan)
     axes.plot(ranks, values, "o-", color=GREY, markersize=3, linewidth=1)
-    axes.plot(ranks[:skills], values[:skills], "o", color=BLUE, label="Recommended skills")
+    axes.axvline(skills + 0.5, color=BLUE, linewidth=1, label="Recommended count")
     axes.plot(ranks, np.where(reference > 0.01, reference, np.nan), "--", color=ORANGE, label=label)
     axes.set(xlabel="Component", yscale="log")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -72,13 +73,14 @@ def _eigenvalues(
 
 
 def _loadings(groups: ItemGroups) -> Figure:
-    items, skills = groups.pattern.shape
-    order = np.lexsort((-np.abs(groups.pattern).max(axis=1), groups.items["skill"]))
+    pattern = groups.loadings.pattern
+    items, skills = pattern.shape
+    order = groups.members.index.to_numpy()
     named = items <= _MOST_NAMED_ITEMS
     figure = Figure((6.4, 1 + 0.13 * max(items, 10) if named else 5), layout="constrained")
     axes = figure.subplots()
     image = axes.imshow(
-        groups.pattern[order], cmap="RdBu", vmin=-1, vmax=1, aspect="auto", interpolation="nearest"
+        pattern[order], cmap="RdBu", vmin=-1, vmax=1, aspect="auto", interpolation="nearest"
     )
     axes.set_xticks(range(skills), [str(skill) for skill in range(1, skills + 1)])
     labels = [plain_text(name, 40, 1) for name in groups.items["item"].iloc[order]] * named

@@ -1,4 +1,4 @@
-"""The tables, page and terminal summary of one skill count."""
+"""The files and the page of one skill count."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,28 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skillfit.read.header import listing
-from skillfit.report.count.kc_model import KC_MODEL_NOTE, is_datashop, write_kc_model
+from skillfit.data.responses import Responses
+from skillfit.data.student_step import added_columns
+from skillfit.report.count import findings
 from skillfit.report.page import write_page
+from skillfit.report.student_step import write_student_step
 from skillfit.report.tables import write_csv, write_table
-from skillfit.skills.count import RECOMMENDED, Count, ItemGroups
+from skillfit.skills.count import RECOMMENDED, Count, count_label
+from skillfit.skills.grouping.groups import KC_MODEL, ItemGroups
+from skillfit.skills.grouping.loadings import WEAK_LOADING
 from skillfit.skills.learning.paper_learners import LEARNERS
-from skillfit.skills.rules.criteria import CEILINGS, RULES
+from skillfit.skills.rules.criteria import CEILINGS, RULES, SHORT_NAMES
 
 METHOD_NAMES = {RECOMMENDED: "Recommended answer"} | RULES | LEARNERS
-_WEAK_LOADING = 0.25
-
-
-def count_summary(result: Count) -> str:
-    """The answer, every method's, and what became of the input."""
-    others = result.methods.iloc[1:].itertuples(index=False)
-    lines = [
-        _size(result),
-        f"Recommended: {result.summary}.",
-        "Other methods: " + ", ".join(f"{method} {skills}" for method, skills in others) + ".",
-        *_notes(result),
-    ]
-    return "\n".join(lines + [KC_MODEL_NOTE] * is_datashop(result.responses))
 
 
 def write_count_results(
@@ -41,76 +32,61 @@ def write_count_results(
     table_formats: Sequence[str],
 ) -> None:
     """Without `plot_formats`, no figure is drawn."""
-    responses, features = result.responses, result.features
+    features = pd.DataFrame(result.features.items(), columns=["feature", "value"])
+    probabilities, set_aside = _probabilities(result), _set_aside(result.responses)
     write_table(folder / "skill_count.csv", result.methods, table_formats)
     write_table(folder / "item_skills.csv", groups.items, table_formats)
-    write_csv(folder / "skill_probabilities.csv", _probabilities(result))
+    write_csv(folder / "skills.csv", groups.skills)
+    write_csv(folder / "dependent_items.csv", groups.dependent_items)
+    write_csv(folder / "skill_probabilities.csv", probabilities)
     write_csv(folder / "skill_correlations.csv", _skill_correlations(groups))
     write_csv(folder / "eigenvalues.csv", _eigenvalues(result))
-    write_csv(folder / "features.csv", pd.DataFrame(features.items(), columns=["feature", "value"]))
-    set_aside = _set_aside(result)
+    write_csv(folder / "features.csv", features)
     if len(set_aside):
         write_csv(folder / "set_aside.csv", set_aside)
-    if is_datashop(responses):
-        write_kc_model(folder / "student_step.txt", responses, groups)
+    if (steps := groups.steps) is not None:
+        added = added_columns(steps, KC_MODEL, np.full(len(steps), np.nan))
+        write_student_step(folder / "student_step.txt", steps.table, added)
 
     figures = {}
     if plot_formats:
         from skillfit.report.count.figures import count_figures
 
         figures = count_figures(folder / "figures", result, groups, plot_formats)
-    probabilities = _probabilities(result)
-    shown = np.flatnonzero(result.posterior >= 0.001)
+    likely = probabilities[result.posterior >= 0.001]
     write_page(
         folder / "report.html",
         "count.html",
-        name=responses.name,
-        findings=[f"Recommended: {result.summary}.", *result.warnings],
-        notes=[_size(result), *_notes(result)],
+        result=result,
+        groups=groups,
+        findings=[
+            findings.describe_answer(result),
+            *result.warnings,
+            *groups.warnings,
+            *findings.describe_dependence(groups),
+        ],
+        notes=[findings.describe_size(result), *findings.describe_input(result)],
+        kc_model_findings=findings.describe_kc_model(groups),
         figures=figures,
-        probabilities=probabilities.iloc[shown],
+        probabilities=likely.assign(skills=likely["skills"].map(count_label)),
         methods=_methods(result),
-        skills=_skills(groups),
+        clusters=_clusters(groups),
         skill_correlations=_skill_correlations(groups),
-        items=groups.items.round(4),
-        recommended=result.skills,
-        in_doubt=result.in_doubt,
-        most_offered=len(result.posterior) if shown[-1] + 1 == len(result.posterior) else None,
-        weak_loading=_WEAK_LOADING,
-        kc_model_note=KC_MODEL_NOTE * is_datashop(responses),
-        set_aside=set_aside,
+        weak_loading=WEAK_LOADING,
+        set_aside=set_aside.loc[set_aside["kind"] == "item", ["name", "reason"]],
         record=record,
     )
 
 
-def _size(result: Count) -> str:
-    students, items = result.responses.values.shape
-    missing = result.correlations.missing_share
-    return (
-        f"{result.responses.name}: {students:,} students, {items:,} items, {missing:.0%} missing."
-    )
-
-
-def _notes(result: Count) -> list[str]:
-    responses = result.responses
-    kinds = {
-        "Items set aside as constant or unanswered": responses.constant_items,
-        "Students set aside as having no answers": responses.empty_students,
-    }
-    return [*responses.notes] + [
-        f"{kind} ({len(names):,}): {listing(names, 5)}." for kind, names in kinds.items() if names
+def _set_aside(responses: Responses) -> pd.DataFrame:
+    kinds = [
+        ("item", responses.constant_items, "constant or unanswered"),
+        ("item", responses.thin_items, "too few answers"),
+        ("student", responses.empty_students, "no answers"),
+        ("student", responses.thin_students, "too few answers"),
     ]
-
-
-def _set_aside(result: Count) -> pd.DataFrame:
-    items, students = result.responses.constant_items, result.responses.empty_students
-    return pd.DataFrame(
-        {
-            "kind": ["item"] * len(items) + ["student"] * len(students),
-            "name": items + students,
-            "reason": ["constant or unanswered"] * len(items) + ["no answers"] * len(students),
-        }
-    )
+    rows = [(kind, name, reason) for kind, names, reason in kinds for name in names]
+    return pd.DataFrame(rows, columns=["kind", "name", "reason"])
 
 
 def _probabilities(result: Count) -> pd.DataFrame:
@@ -136,10 +112,13 @@ def _eigenvalues(result: Count) -> pd.DataFrame:
 
 
 def _methods(result: Count) -> pd.DataFrame:
-    methods = result.methods
-    at_ceiling = methods["skills"] == methods["method"].map(CEILINGS)
-    names = methods["method"].map(METHOD_NAMES)
-    return methods.assign(name=names.mask(at_ceiling, names + "; stopped at its ceiling"))
+    """As people read it: with full names, and with a ceiling not passed off as an answer."""
+    rows = []
+    for method, skills in result.methods.itertuples(index=False):
+        answer = f"{skills}" + " or more" * (skills == CEILINGS.get(method))
+        shown = count_label(skills) if method == RECOMMENDED else answer
+        rows.append((SHORT_NAMES.get(method, method), shown, METHOD_NAMES[method]))
+    return pd.DataFrame(rows, columns=["method", "skills", "name"])
 
 
 def _skill_correlations(groups: ItemGroups) -> pd.DataFrame:
@@ -147,17 +126,8 @@ def _skill_correlations(groups: ItemGroups) -> pd.DataFrame:
     return pd.DataFrame({"skill": np.arange(1, len(columns) + 1)} | columns)
 
 
-def _skills(groups: ItemGroups) -> pd.DataFrame:
-    skill = groups.items["skill"].to_numpy()
-    own = groups.pattern[np.arange(len(skill)), skill - 1]
-    numbers = np.arange(1, groups.pattern.shape[1] + 1)
-    members = [own[skill == number] for number in numbers]
-    return pd.DataFrame(
-        {
-            "skill": numbers,
-            "items": [len(loadings) for loadings in members],
-            "median_loading": [np.median(each) if len(each) else np.nan for each in members],
-            "weak_items": [int(np.sum(np.abs(each) < _WEAK_LOADING)) for each in members],
-            "reversed_items": [int(np.sum(each <= -_WEAK_LOADING)) for each in members],
-        }
+def _clusters(groups: ItemGroups) -> pd.DataFrame:
+    clusters = groups.dependent_items.groupby("cluster", as_index=False)
+    return clusters.agg(
+        residual_correlation=("residual_correlation", "first"), items=("item", ", ".join)
     )

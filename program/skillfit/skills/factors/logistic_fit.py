@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from skillfit.skills.factors.spectrum import Components, Whitened
+from skillfit.skills.factors.spectrum import Components, Whitened, first_component, whiten
+
+LOGISTIC_SCALE = 1.702
+"""s(1.702 x) is within 0.01 of the normal distribution function."""
 
 _INTERCEPT_VARIANCE = 4.0
 _LONGEST_STEP = 1.5
@@ -78,6 +81,11 @@ class LogisticFit:
             scores.T @ scores / len(scores) + uncertainty
         )
 
+    def loadings(self) -> np.ndarray:
+        """The standardised slopes as correlations with the items' latent responses."""
+        slopes = self.standardized_slopes()
+        return slopes / np.sqrt(LOGISTIC_SCALE**2 + np.sum(slopes**2, axis=1, keepdims=True))
+
     def _append(self, score: np.ndarray, slope: np.ndarray) -> None:
         self.scores = np.column_stack([self.scores, score]).astype(np.float32)
         self.slopes = np.column_stack([self.slopes, slope]).astype(np.float32)
@@ -132,6 +140,18 @@ class LogisticFit:
         curvature = np.einsum("ij,ij->j", change, self.weights)
         self.slopes += _step(gradient, direction, curvature, penalty)
         self._predict()
+
+
+def fit_skills(values: np.ndarray, skills: int) -> LogisticFit:
+    """A fit with this many skills, refined until it has nearly settled."""
+    fit = LogisticFit(values)
+    fit.add_general_skill()
+    for _ in range(skills - 1):
+        fit.refine(3)
+        whitened = whiten(fit.residuals)
+        fit.add_skill(whitened, first_component(whitened.matrix))
+    fit.refine(8)
+    return fit
 
 
 def _step(

@@ -22,7 +22,11 @@ def varimax(loadings: np.ndarray, *, tolerance: float = 1e-5) -> np.ndarray:
 
 def promax(loadings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The pattern and factor correlations of promax with power 4, as R's stats::promax."""
-    orthogonal = varimax(loadings)
+    return oblique(varimax(loadings))
+
+
+def oblique(orthogonal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Promax's second step, which starts from varimax loadings."""
     target = orthogonal * np.abs(orthogonal) ** 3
     transform = np.linalg.lstsq(orthogonal, target)[0]
     inverse = np.linalg.pinv(transform)

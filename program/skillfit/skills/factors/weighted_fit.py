@@ -12,7 +12,11 @@ SHORT_TEST = 130
 
 
 def weighted_loadings(
-    correlations: np.ndarray, answered: np.ndarray, variance: np.ndarray, factors: int
+    correlations: np.ndarray,
+    answered: np.ndarray,
+    variance: np.ndarray,
+    factors: int,
+    sweeps: int = 50,
 ) -> np.ndarray:
     """Items x factors: loadings that give more weight to better-known correlations.
 
@@ -23,7 +27,7 @@ def weighted_loadings(
     loadings = np.zeros((len(answered), 0))
     for _ in range(factors):
         _, start, _ = residual_component(correlations - loadings @ loadings.T, precision)
-        loadings = refined(correlations, precision, np.column_stack([loadings, start]), 50)
+        loadings = refined(correlations, precision, np.column_stack([loadings, start]), sweeps)
     return loadings
 
 

@@ -14,12 +14,13 @@ from skillfit.skills.factors.weighted_fit import SHORT_TEST
 from skillfit.skills.features.cluster_fits import ClusterModel
 from skillfit.skills.features.components import shapes, sizes
 from skillfit.skills.features.correlation_fits import correlation_fits
+from skillfit.skills.features.distinctness import distinctness_of_axes
 from skillfit.skills.features.logistic_fits import booklet_strengths, growing_fits
 from skillfit.skills.features.names import CANDIDATES, NAMES, View, prefixed
 from skillfit.skills.features.whole_matrix import whole_matrix
 
-VERSION = 2
-"""Raised whenever a feature changes, since older models and saved simulations no longer fit."""
+VERSION = 3
+"""Raised whenever features are added. Models of version 2 have the first 107."""
 
 _MOST_STUDENTS = 20_000
 _MOST_CELLS = 8_000_000
@@ -65,6 +66,7 @@ def measure(values: np.ndarray) -> Features:
         view |= correlation_fits(values, easiness)
     else:
         view |= prefixed("cluster", clusters.shrinking_fits(fit.standardized_slopes()))
+        view |= prefixed("rotated", distinctness_of_axes(fit.loadings()))
 
     count = np.arange(1, CANDIDATES + 1)
     view |= {"candidate_count": count, "candidate_log_count": np.log(count)}

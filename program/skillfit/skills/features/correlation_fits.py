@@ -5,7 +5,8 @@ from scipy.special import expit
 
 from skillfit.skills.factors.rotation import varimax
 from skillfit.skills.factors.tetrachoric import count_pairs, latent_variance, tetrachorics
-from skillfit.skills.factors.weighted_fit import refined, residual_component
+from skillfit.skills.factors.weighted_fit import refined, residual_component, weighted_loadings
+from skillfit.skills.features.distinctness import distinctness
 from skillfit.skills.features.names import CANDIDATES, View, by_name, prefixed
 
 
@@ -18,17 +19,24 @@ def correlation_fits(values: np.ndarray, easiness: np.ndarray) -> View:
         pairs.both_correct - pairs.row_correct * pairs.row_correct.T / answered
     ) / answered
     phi = covariance / np.sqrt(np.outer(variance, variance))
-    graded = _growing_fits(tetrachorics(pairs), pairs.answered, latent_variance(share))
-    mastery = _growing_fits(phi, pairs.answered, np.ones_like(variance))
-    return prefixed("tetrachoric", graded) | prefixed("phi", mastery)
+    graded = tetrachorics(pairs), pairs.answered, latent_variance(share)
+    fits, rotations = _growing_fits(*graded)
+    return (
+        prefixed("tetrachoric", fits)
+        | prefixed("phi", _growing_fits(phi, pairs.answered, np.ones_like(variance))[0])
+        | prefixed("rotated", by_name([distinctness(rotated) for rotated in rotations]))
+        | prefixed("trimmed", _trimmed_spectra(*graded))
+    )
 
 
-def _growing_fits(correlations: np.ndarray, answered: np.ndarray, variance: np.ndarray) -> View:
-    """Factors are added until two after the one that leaves only noise."""
+def _growing_fits(
+    correlations: np.ndarray, answered: np.ndarray, variance: np.ndarray
+) -> tuple[View, list[np.ndarray]]:
+    """The features and varimax loadings of each fit, up to two past the first to leave noise."""
     items = len(correlations)
     students = answered * (1 - np.eye(items))
     pairs = max(np.count_nonzero(students >= 3) / 2, 1)
-    loadings, rows, quiet = np.zeros((items, 0)), [], 0
+    loadings, rows, rotations, quiet = np.zeros((items, 0)), [], [], 0
     precision = students / np.outer(variance, variance)
     _, start, misfit = residual_component(correlations, precision)
     for factors in range(1, min(CANDIDATES, items // 2 + 1) + 1):
@@ -48,11 +56,12 @@ def _growing_fits(correlations: np.ndarray, answered: np.ndarray, variance: np.n
             "gain": np.arcsinh((previous - misfit) / max(items - factors + 1, 1) / 2),
             "residual": np.log(np.sqrt(misfit / (precision.sum() / 2 + 1e-9)) + 1e-3),
         }
-        rows.append(fit | _shape(varimax(loadings, tolerance=1e-2)))
+        rotations.append(varimax(loadings, tolerance=1e-2))
+        rows.append(fit | _shape(rotations[-1]))
         quiet += largest < edge
         if quiet > 2:
             break
-    return by_name(rows)
+    return by_name(rows), rotations
 
 
 def _shape(rotated: np.ndarray) -> dict[str, float]:
@@ -71,3 +80,25 @@ def _shape(rotated: np.ndarray) -> dict[str, float]:
         "fewest_items": np.log1p(np.bincount(squares.argmax(axis=1), minlength=len(sums)).min()),
         "simplicity": np.mean(squares.max(axis=1) / (squares.sum(axis=1) + 1e-9)),
     }
+
+
+def _trimmed_spectra(correlations: np.ndarray, answered: np.ndarray, variance: np.ndarray) -> View:
+    """Eigenvalues when no residual of one factor may exceed its items' 1st, 3rd or 6th largest.
+
+    Trimming takes twins and then testlets away, and leaves a skill of many items as it was.
+    """
+    items = len(correlations)
+    general = weighted_loadings(correlations, answered, variance, 1, sweeps=8)
+    common = general @ general.T
+    weight = answered / (answered + 3 * np.outer(variance, variance)) * (1 - np.eye(items))
+    residuals = (correlations - common) * weight
+    ranked, view = np.sort(np.abs(residuals), axis=1), {}
+    for rank in (1, 3, 6):
+        most = np.maximum.outer(*[ranked[:, -min(rank, items - 1)]] * 2)
+        eigenvalues = np.linalg.eigvalsh(common + np.clip(residuals, -most, most))[::-1]
+        size = np.log(np.maximum(eigenvalues, 0) + 0.05)
+        view[f"share_{rank}"] = size - size[0]
+        view[f"gap_{rank}"] = -np.diff(size, append=size[-1])
+        if rank < 6:
+            view[f"size_{rank}"] = size
+    return view

@@ -1,4 +1,8 @@
-"""The features' names, in the order of the networks' inputs."""
+"""The features' names, in the order of the networks' inputs.
+
+A saved model reads as many of them as there were when it was trained. So new features go at the
+end, and none is ever redefined.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -30,6 +34,10 @@ _VIEWS = (
     ("matrix", "unseen_pairs uneven_students uneven_items correct correct_sd correct_low"),
     ("matrix", "correct_high slope_low slope_median slope_high slope_mean slope_sd"),
     ("matrix", "slope_by_easiness skew kurtosis ability_variance dependence_left"),
+    ("rotated", "largest_correlation mean_correlation own_variance own_strength own_information"),
+    ("rotated", "past_2_items past_5_items breadth least_separation mean_separation simplicity"),
+    ("rotated", "distinct indistinct"),
+    ("trimmed", "share_1 gap_1 size_1 share_3 gap_3 size_3 share_6 gap_6"),
 )
 NAMES = tuple(f"{view}_{name}" for view, names in _VIEWS for name in names.split())
 

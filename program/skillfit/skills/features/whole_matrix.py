@@ -13,11 +13,7 @@ def whole_matrix(fit: LogisticFit, residuals: Whitened) -> View:
     students, items = seen.shape
     per_student, per_item = seen.sum(axis=1), seen.sum(axis=0)
     filled = float(per_item.sum()) / seen.size
-    # The mean squared overlap of two items is 1 at random, and more when items go in booklets.
-    together = seen.T @ seen
-    expected = np.outer(per_item, per_item) / students + 1e-6
-    np.fill_diagonal(together, np.diag(expected))
-    clumping = np.mean((together * together - together) / expected**2) if filled < 1 else 1.0
+    clumping, unseen_pairs = _overlaps(seen) if filled < 1 else (1.0, 0.0)
     intercepts, slopes = fit.slopes.T
     share = correct.sum(axis=0) / np.maximum(per_item, 1)
     ability = fit.scores[:, 1]
@@ -28,7 +24,7 @@ def whole_matrix(fit: LogisticFit, residuals: Whitened) -> View:
         "answers_per_item": np.log(filled * students),
         "answers_per_student": np.log(filled * items),
         "clumping": np.log(max(clumping, 0.5)),
-        "unseen_pairs": np.mean(together == 0),
+        "unseen_pairs": unseen_pairs,
         "uneven_students": per_student.std() / per_student.mean(),
         "uneven_items": per_item.std() / per_item.mean(),
         "correct": share.mean(),
@@ -46,6 +42,14 @@ def whole_matrix(fit: LogisticFit, residuals: Whitened) -> View:
         "ability_variance": np.log(ability.var() + 0.01),
         "dependence_left": _dependence_left(residuals),
     }
+
+
+def _overlaps(seen: np.ndarray) -> tuple[float, float]:
+    """Two items' mean squared overlap, which is 1 at random, and the share of pairs with none."""
+    together = seen.T @ seen
+    expected = np.outer(*[seen.sum(axis=0)] * 2) / len(seen) + 1e-6
+    np.fill_diagonal(together, np.diag(expected))
+    return np.mean((together * together - together) / expected**2), np.mean(together == 0)
 
 
 def _dependence_left(whitened: Whitened) -> float:

@@ -32,6 +32,7 @@ class SkillModel:
     training_range: TrainingRange
     training: dict[str, Any]
     paper_learners: list[PaperLearner] = field(default_factory=list)
+    features_version: int = candidates.VERSION
 
     def to_json(self) -> str:
         """The text that `load_model` reads."""
@@ -40,7 +41,7 @@ class SkillModel:
         header = {
             "format": _FORMAT,
             "format_version": _FORMAT_VERSION,
-            "measures_version": candidates.VERSION,
+            "measures_version": content.pop("features_version"),
             "sha256": _checksum(content),
         }
         return json.dumps(header | {"model": content}, separators=(",", ":")) + "\n"
@@ -49,7 +50,7 @@ class SkillModel:
 @cache
 def shipped_model() -> SkillModel:
     """The model that comes with the package. A test checks it, so that no first answer must."""
-    return _model(json.loads(SHIPPED.read_bytes())["model"])
+    return _model(json.loads(SHIPPED.read_bytes()))
 
 
 def chosen_model(model: str | Path | SkillModel | None) -> SkillModel:
@@ -72,7 +73,7 @@ def load_model(path: str | Path) -> SkillModel:
     try:
         document = json.loads(text)
         _check_header(document, path.name)
-        return _model(document["model"])
+        return _model(document)
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, RecursionError) as error:
@@ -88,13 +89,12 @@ def _check_header(document: dict[str, Any], name: str) -> None:
     ours = (_FORMAT_VERSION, candidates.VERSION)
     if theirs > ours:
         raise InputError(f"{name} was made by a newer skillfit; upgrade, or train it again.")
-    if theirs < ours:
-        raise InputError(f"{name} was made by an older skillfit; train it again.")
     if document["sha256"] != _checksum(document["model"]):
         raise ValueError("wrong checksum")
 
 
-def _model(content: dict[str, Any]) -> SkillModel:
+def _model(document: dict[str, Any]) -> SkillModel:
+    content = document["model"]
     saved = content["recommender"]
     recommender = Recommender(
         center=np.array(saved["center"], dtype=np.float32),
@@ -102,9 +102,16 @@ def _model(content: dict[str, Any]) -> SkillModel:
         networks=[[np.array(m, dtype=np.float32) for m in net] for net in saved["networks"]],
         temperature=saved["temperature"],
         offered=tuple(saved["offered"]),
+        items_per_skill=saved.get("items_per_skill", 2.5),
     )
     learners = [PaperLearner(**learner) for learner in content["paper_learners"]]
-    return SkillModel(recommender, TrainingRange(**content["scope"]), content["training"], learners)
+    return SkillModel(
+        recommender,
+        TrainingRange(**content["scope"]),
+        content["training"],
+        learners,
+        document["measures_version"],
+    )
 
 
 def _rounded(array: np.ndarray) -> list[Any]:

@@ -7,9 +7,9 @@ from scipy.special import softmax
 
 from skillfit.progress import tracked
 from skillfit.skills.features.names import CANDIDATES
+from skillfit.skills.grouping.loadings import FEWEST_ITEMS
 from skillfit.skills.learning import network
 from skillfit.skills.learning.corpus import Sets
-from skillfit.skills.simulation.design import most_skills
 
 RANGE_PROBABILITY = 0.9
 
@@ -30,15 +30,22 @@ class Recommender:
     offered: tuple[int, int]
     """The fewest and most skills that training held. Nothing outside is ever answered."""
 
+    items_per_skill: float = FEWEST_ITEMS
+
+    def most_skills(self, items: int) -> int:
+        """The largest answer for this many items."""
+        return min(max(1, int(items / self.items_per_skill)), self.offered[1])
+
     def probabilities(self, features: np.ndarray, items: np.ndarray) -> np.ndarray:
         """Sets x CANDIDATES, from each set's features and number of items."""
         return softmax(self._logits(features, items) / self.temperature, axis=1)
 
     def _inputs(self, features: np.ndarray) -> np.ndarray:
-        return np.clip((features - self.center) / self.scale, -_WIDEST_INPUT, _WIDEST_INPUT)
+        known = features[..., : len(self.center)]
+        return np.clip((known - self.center) / self.scale, -_WIDEST_INPUT, _WIDEST_INPUT)
 
     def _allowed(self, items: np.ndarray) -> np.ndarray:
-        most = np.array([min(most_skills(count), self.offered[1]) for count in items])[:, None]
+        most = np.array([self.most_skills(count) for count in items])[:, None]
         counts = np.arange(1, CANDIDATES + 1)
         return (counts >= np.minimum(self.offered[0], most)) & (counts <= most)
 
@@ -75,6 +82,7 @@ def train_recommender(sets: Sets, *, seed: int, start: Recommender | None = None
     rng = np.random.default_rng(seed)
     order = rng.permutation(len(sets["items"]))
     features, items, truth = sets["features"][order], sets["items"][order], true_counts(sets)[order]
+    truth = np.minimum(truth, items // FEWEST_ITEMS)
     kept = max(round(_CALIBRATION_SHARE * len(truth)), _FEWEST_CALIBRATION_SETS)
     split = len(truth) - min(kept, len(truth) // 4)
     offered = (int(truth.min()), int(truth.max()))

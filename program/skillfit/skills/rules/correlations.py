@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skillfit.data.sparse_logs import best_answered
 from skillfit.skills.factors.tetrachoric import count_pairs, smoothed, tetrachorics
 
 
@@ -24,6 +25,9 @@ class Correlations:
 
 def correlate(values: np.ndarray) -> Correlations:
     """From a students x items matrix of 0, 1 and NaN."""
+    missing_share = float(np.isnan(values).mean())
+    # Time grows with the cube of the items.
+    values = values[:, best_answered(len(values) - np.isnan(values).sum(axis=0))]
     matrix = smoothed(tetrachorics(count_pairs(values)))
     eigenvalues, vectors = np.linalg.eigh(matrix)
     return Correlations(
@@ -31,5 +35,5 @@ def correlate(values: np.ndarray) -> Correlations:
         eigenvalues=np.maximum(eigenvalues[::-1], np.finfo(float).eps),
         vectors=np.ascontiguousarray(vectors[:, ::-1]),
         students=len(values),
-        missing_share=float(np.isnan(values).mean()),
+        missing_share=missing_share,
     )

@@ -19,6 +19,9 @@ RULES = {
     "VSS2": "Very simple structure, complexity 2",
     "MAP": "Minimum average partial",
 }
+SHORT_NAMES = {"KC": "Kaiser"}
+"""For people, to whom KC is a knowledge component. Files keep the paper's abbreviation."""
+
 CEILINGS = {"VSS1": 8, "VSS2": 8, "MAP": 16}
 """The most factors that these rules try."""
 

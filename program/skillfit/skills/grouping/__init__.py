@@ -1,0 +1,1 @@
+"""Which items go with which skill, how well, and which depend on each other besides."""
