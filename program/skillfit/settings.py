@@ -14,6 +14,7 @@ MODEL_CHOICES = {"afm": (AFM,), "afm+s": (AFM_S,), "both": (AFM, AFM_S)}
 MODEL_STEMS = {AFM: "afm", AFM_S: "afm_s"}
 CV_TYPES = ("unstratified", "stratified", "student", "item")
 TABLE_SUFFIXES = {"markdown": ".md", "latex": ".tex"}
+SPLIT_SOURCES = ("factors", "names", "data")
 PLOT_FORMATS = ("png", "svg", "pdf")
 
 Settings = TypeVar("Settings")
@@ -146,6 +147,22 @@ class CompareOptions:
         own = Validation(seed=self.validation.seed)
         if self.paper and (self.validation != own or self.model != "both"):
             raise InputError("The paper's experiment sets model, cv, folds and repeats itself.")
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """`factors` name KC models or columns. `split_by` lists where splits may come from."""
+
+    kc_model: str | None = None
+    factors: tuple[str, ...] = ()
+    split_by: tuple[str, ...] = SPLIT_SOURCES
+    validation: Validation = Validation(("student",), folds=5)
+
+    def __post_init__(self) -> None:
+        check_choices("source of splits", self.split_by, SPLIT_SOURCES)
+        check_choices("kind of cross-validation", self.validation.cv, ("student", "none"))
+        if self.factors and "factors" not in self.split_by:
+            raise InputError('Factors are given, so the sources of splits must include "factors".')
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,12 @@ CONTENTS = {
         "report.html cv_folds.csv",
         f"figures/slip_rates figures/{_NUMBERED}",
     ),
+    "search": Contents(
+        "moves held_out model_fit",
+        "report.html move_items.csv move_curves.csv kc_table.txt datashop_import.txt "
+        "student_step.txt",
+        f"figures/{_NUMBERED}",
+    ),
     "predict": Contents("", "predictions.csv new_students.csv student_step.txt"),
     "count": Contents(
         "skill_count item_skills",

@@ -21,7 +21,7 @@ _CAPITALS = {word.lower(): word for word in ("AFM", "AIC", "BIC", "CV", "KC", "K
 _NUMBER = r"[-+]?[0-9]+(\.[0-9]+)?"
 
 
-def _without_formulas(texts: pd.Index) -> pd.Index:
+def without_formulas(texts: pd.Index) -> pd.Index:
     runs = texts.str.match(_FORMULA) & ~texts.str.fullmatch(_NUMBER)
     return texts.where(~runs, "'" + texts)
 
@@ -32,12 +32,12 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
     for _, column in table.items():
         if not is_numeric(column):
             texts = pd.Categorical(column)
-            column = texts.rename_categories(_without_formulas(texts.categories.astype(str)))
+            column = texts.rename_categories(without_formulas(texts.categories.astype(str)))
             # Arrow quotes all text or none.
             if column.categories.str.contains('[,"\r\n]').any():
                 quoting = "needed"
         columns.append(pa.array(column, from_pandas=True))
-    header = pd.DataFrame(columns=_without_formulas(table.columns))
+    header = pd.DataFrame(columns=without_formulas(table.columns))
     with path.open("wb") as file:
         header.to_csv(file, index=False, lineterminator="\n")
         options = csv.WriteOptions(include_header=False, quoting_style=quoting)
