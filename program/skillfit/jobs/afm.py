@@ -8,6 +8,7 @@ from skillfit.parallel import Workers
 from skillfit.read.options import ReadOptions
 from skillfit.report.afm import results as afm_results
 from skillfit.report.afm.findings import warnings_of
+from skillfit.report.afm.page import write_report
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
 from skillfit.settings import AfmOptions, Destination, Presentation
@@ -51,6 +52,6 @@ def write_results(
     steps, settings = analysis.fitted.steps, (analysis.options, presentation, reading)
     record = describe_run("afm", {file: steps.table.checksum}, *settings, analysis.workers)
     record["options"]["kc_model"] = analysis.kc_model
-    afm_results.write_report(folder / "report.html", analysis, pictures, record)
+    write_report(folder / "report.html", analysis, pictures, record)
     left_out = steps.left_out(analysis.kc_model)
     write_record(folder, record | {"left_out": left_out, "warnings": warnings_of(analysis)})

@@ -8,6 +8,7 @@ from skillfit.jobs.summary import Summary
 from skillfit.parallel import Workers
 from skillfit.read.options import ReadOptions
 from skillfit.report.compare import results as compare_results
+from skillfit.report.compare.page import write_report
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
 from skillfit.settings import CompareOptions, Destination, Presentation
@@ -49,7 +50,7 @@ def write_results(
     record = describe_run(
         "compare", inputs, comparison.options, presentation, reading, comparison.workers
     )
-    compare_results.write_report(folder / "report.html", comparison, pictures, record)
+    write_report(folder / "report.html", comparison, pictures, record)
     warnings = [f"{f.name}: {w}" for f in comparison.files for w in compare_results.warnings_of(f)]
     write_record(folder, record | {"warnings": warnings})
     return Summary(compare_results.summarise(comparison), tuple(warnings))

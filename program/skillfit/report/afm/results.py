@@ -1,6 +1,5 @@
-"""The files, the page and the terminal summary of `skillfit afm`."""
+"""The files and the terminal summary of `skillfit afm`."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +9,15 @@ import pandas as pd
 from skillfit.errors import InputError
 from skillfit.progress import announce
 from skillfit.read.header import best_matches, listing
-from skillfit.report.afm.findings import describe_data, findings_of, warnings_of
+from skillfit.report.afm.findings import describe_data, findings_of
 from skillfit.report.afm.model_file import save_model
 from skillfit.report.afm.predictions import prediction_table, write_predicted_steps
-from skillfit.report.page import write_page
 from skillfit.report.tables import format_table, write_csv, write_table
 from skillfit.settings import MODEL_STEMS, Presentation
 from skillfit.study.analysis import Analysis
 from skillfit.study.diagnosis import CATEGORIES
-from skillfit.study.estimates import FLAGS
 
 DEFAULT_CURVES = 24
-_MOST_CURVES_ON_PAGE = 300
 
 
 def write_tables(folder: Path, analysis: Analysis, presentation: Presentation) -> None:
@@ -79,43 +75,3 @@ def draw_figures(folder: Path, analysis: Analysis, presentation: Presentation) -
 
     kcs = curves_to_draw(analysis, presentation.curves)
     return draw_curves(analysis, kcs, folder / "learning_curves", presentation.plot_formats)
-
-
-def write_report(
-    path: Path, analysis: Analysis, pictures: list[Any], record: Mapping[str, Any]
-) -> None:
-    order = kcs_by_need(analysis)
-    kc_tables = {m: _kc_overview(analysis.kc_table(m)).iloc[order] for m in analysis.models}
-    raised = pd.concat(estimates.flags for estimates in analysis.estimates.values()).any()
-    write_page(
-        path,
-        "afm.html",
-        analysis=analysis,
-        data=describe_data(analysis),
-        findings=findings_of(analysis),
-        warnings=warnings_of(analysis),
-        overview=fit_overview(analysis),
-        categories=analysis.tables["kc_categories"].iloc[order],
-        kc_tables=kc_tables,
-        flags={flag: meaning for flag, meaning in FLAGS.items() if raised[flag]},
-        pictures=pictures[: _MOST_CURVES_ON_PAGE + 1],
-        record=record,
-    )
-
-
-def _kc_overview(kcs: pd.DataFrame) -> pd.DataFrame:
-    """Narrow enough for a page, with each interval in one cell."""
-    table = {"kc": kcs["kc"]}
-    estimates = {"intercept": "intercept", "slope": "slope", "slip": "slip_probability"}
-    for name, column in estimates.items():
-        if not np.isnan(kcs[column]).all():
-            ends = zip(kcs[f"{name}_low"], kcs[f"{name}_high"], strict=True)
-            intervals = ["" if np.isnan(low) else f"{low:.3f} to {high:.3f}" for low, high in ends]
-            table |= {name: kcs[column], f"{name}_interval": intervals}
-    needed = zip(kcs["opportunities_to_mastery"], kcs["mastery"], strict=True)
-    mastery = [
-        state.split(":")[0] if np.isnan(count) else f"{count:.0f}" for count, state in needed
-    ]
-    return pd.DataFrame(table).assign(
-        steps=kcs["observations"], to_mastery=mastery, flag=kcs["flag"]
-    )

@@ -1,14 +1,9 @@
-"""The files, the page and the terminal summary of `skillfit compare`."""
+"""The files and the terminal summary of `skillfit compare`."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
 
 from skillfit.read.header import listing
 from skillfit.report.afm.findings import describe_skipped, describe_unconverged
-from skillfit.report.page import write_page
 from skillfit.report.tables import format_table, write_table
 from skillfit.settings import Presentation
 from skillfit.study.comparison import ComparedFiles, FileComparison
@@ -98,23 +93,3 @@ def draw_figures(
         parameters = comparison.tables["paper_parameters"]
         pictures[None] = draw_slip_rates(parameters, folder / "slip_rates", formats)
     return pictures
-
-
-def write_report(
-    path: Path,
-    comparison: ComparedFiles,
-    pictures: Mapping[str | None, str | None],
-    record: Mapping[str, Any],
-) -> None:
-    files = [
-        {
-            "name": file.name,
-            "findings": findings_of(file) + warnings_of(file),
-            "tables": file.tables,
-            "picture": pictures.get(file.name),
-        }
-        for file in comparison.files
-    ]
-    paper: pd.DataFrame | None = comparison.tables.get("paper_tests")
-    context = {"paper": paper, "caution": FOLDS_CAUTION, "slip_rates": pictures.get(None)}
-    write_page(path, "compare.html", files=files, record=record, **context)
