@@ -196,7 +196,7 @@ def test_bad_options_are_refused_before_any_work(matrix, tmp_path):
 
 def test_the_library_writes_the_commands_files(matrix, tmp_path):
     run("count", matrix, "--out", tmp_path / "a", "--no-plots", "--skills", 3)
-    skillfit.count_skills(matrix).write(tmp_path / "b", skills=3, plots=False)
+    skillfit.count_skills(matrix).write(tmp_path / "b", skills=3, plot_formats=())
     first, second = (
         {path.name: path.read_bytes() for path in (tmp_path / folder).glob("*.csv")}
         for folder in "ab"

@@ -75,7 +75,7 @@ def test_a_log_past_the_limit_is_counted_from_its_busiest_part(tmp_path):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sparse_logs, "MOST_ITEMS", 200)
         result = count_skills(log.astype({"item": str, "correct": int}))
-        result.write(tmp_path, plots=False)
+        result.write(tmp_path, plot_formats=())
     assert result.skills == 3
     used, aside = result.responses, pd.read_csv(tmp_path / "set_aside.csv", dtype=str)
     assert set(core) <= set(used.items)

@@ -144,7 +144,7 @@ def with_header(**changes):
         (lambda text: text.replace('"temperature":', '"temperature":1'), "damaged"),
         (lambda _: "", "damaged"),
         (lambda _: "[1]", "damaged"),
-        (lambda _: '{"kcs": []}', "not a model from `skillfit train`"),
+        (lambda _: '{"kcs": []}', "no saved model"),
         (lambda _: with_header(format_version=99), "newer skillfit"),
         (lambda _: with_header(measures_version=99), "newer skillfit"),
     ],
@@ -156,5 +156,5 @@ def test_a_bad_model_file_gets_a_clear_error(tmp_path, content, message):
 
 
 def test_an_absent_model_file(tmp_path):
-    with pytest.raises(InputError, match="cannot be read"):
+    with pytest.raises(InputError, match="cannot be opened"):
         model.load_model(tmp_path)

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from skillfit.data.responses import read_responses
 from skillfit.jobs.count_options import CountOptions
 from skillfit.jobs.summary import Summary
@@ -12,9 +14,10 @@ from skillfit.progress import announce
 from skillfit.read.options import ReadOptions
 from skillfit.report.count.findings import count_summary
 from skillfit.report.count.results import write_count_results
+from skillfit.report.display import Displayed
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
-from skillfit.settings import Destination, Presentation
+from skillfit.settings import Destination, listed
 from skillfit.skills.cautions import outside_training
 from skillfit.skills.count import Count
 from skillfit.skills.grouping.groups import ItemGroups
@@ -23,7 +26,7 @@ from skillfit.skills.learning.model import SkillModel, chosen_model
 _STAGE = "Counting skills"
 
 
-class SkillCount(Count):
+class SkillCount(Displayed, Count):
     """What `count_skills` returns. Its tables are DataFrames, made when first asked for.
 
     Attributes:
@@ -36,8 +39,8 @@ class SkillCount(Count):
             `dependent_items`.
         warnings: Reasons to doubt the answer.
 
-    >>> result = skillfit.count_skills("responses.csv")  # doctest: +SKIP
-    >>> result.item_skills, result.group_items(4).items  # doctest: +SKIP
+    >>> list(skillfit.count_skills(steps).group_items(2).items)
+    ['item', 'skill', 'loading_1', 'loading_2']
     """
 
     def write(
@@ -45,9 +48,8 @@ class SkillCount(Count):
         out: str | Path,
         *,
         skills: int | None = None,
-        plots: bool = True,
-        plot_formats: Sequence[str] = CountOptions.plot_formats,
-        table_formats: Sequence[str] = (),
+        plot_formats: str | Sequence[str] = "png",
+        table_formats: str | Sequence[str] = (),
         force: bool = False,
     ) -> None:
         """Write the report and the files of `skillfit count`.
@@ -55,21 +57,25 @@ class SkillCount(Count):
         Args:
             out: The folder, which is made if need be.
             skills: Group the items into this many skills, and not the recommended number.
-            plots: Whether to draw the figures.
-            plot_formats: Some of "png", "svg" and "pdf".
+            plot_formats: Any of "png", "svg" and "pdf". With none, no figure is drawn.
             table_formats: "markdown" or "latex", for copies of the main tables.
             force: Replace files that skillfit did not write.
 
-        >>> skillfit.count_skills("responses.csv").write("results")  # doctest: +SKIP
+        >>> skillfit.count_skills(steps).write("results", plot_formats=())
         """
-        formats = tuple(plot_formats), tuple(table_formats)
+        plots, tables = listed(plot_formats), listed(table_formats)
+        options = CountOptions(skills=skills, plot_formats=plots, table_formats=tables)
         with output_folder(
-            Destination(Path(out), force), "count", (), Presentation(plots, *formats)
+            Destination(Path(out), force), "count", (), options.presentation
         ) as folder:
-            _fill(folder, self, CountOptions(None, skills, ReadOptions(), plots, *formats))
+            _fill(folder, self, options)
 
-    def __repr__(self) -> str:
-        return "\n".join([f"SkillCount: {self.summary}", *self.warnings])
+    def _parts(self) -> tuple[str, list[str], list[pd.DataFrame]]:
+        return (
+            f"SkillCount: {self.summary}",
+            self.warnings,
+            [self.probabilities[self.posterior >= 0.001]],
+        )
 
 
 def count_skills(
@@ -87,9 +93,9 @@ def count_skills(
         The count, its probabilities and the grouping of the items. A matrix outside the model's
         training also raises a UserWarning.
 
-    >>> result = skillfit.count_skills("responses.csv", codes={"missing": 9})  # doctest: +SKIP
-    >>> result.skills, result.range  # doctest: +SKIP
-    (3, (3, 4))
+    >>> result = skillfit.count_skills(steps)
+    >>> result.range[0] <= result.skills <= result.range[1]
+    True
     """
     chosen = chosen_model(model)
     result = SkillCount.of(read_responses(source, ReadOptions(**reading)), chosen)
@@ -100,8 +106,7 @@ def count_skills(
 
 def run(file: Path, out: Destination, options: CountOptions) -> Summary:
     """Write skill_count.csv, item_skills.csv, report.html and their companions into `out`."""
-    shown = Presentation(options.plots, options.plot_formats, options.table_formats)
-    with output_folder(out, "count", [file], shown) as folder:
+    with output_folder(out, "count", [file], options.presentation) as folder:
         model = chosen_model(options.model)
         responses = read_responses(file, options.reading)
         announce(_STAGE, 0, 3)
@@ -116,14 +121,7 @@ def _fill(folder: Path, result: SkillCount, options: CountOptions) -> ItemGroups
     groups = result.group_items(options.skills)
     announce(_STAGE, 2, 3)
     record = describe_run("count", {result.responses.name: result.responses.checksum}, options)
-    write_count_results(
-        folder,
-        result,
-        groups,
-        record,
-        plot_formats=options.plot_formats if options.plots else (),
-        table_formats=options.table_formats,
-    )
+    write_count_results(folder, result, groups, record, options.presentation)
     write_record(folder, record | {"warnings": result.warnings + groups.warnings})
     announce(_STAGE, 3, 3)
     return groups

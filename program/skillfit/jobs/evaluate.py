@@ -7,7 +7,7 @@ from skillfit.parallel import Workers
 from skillfit.report.count.accuracy import accuracy_summary, write_accuracy
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
-from skillfit.settings import Destination, Presentation
+from skillfit.settings import Destination
 from skillfit.skills.learning.evaluation import evaluate
 from skillfit.skills.learning.model import chosen_model
 
@@ -15,8 +15,7 @@ from skillfit.skills.learning.model import chosen_model
 def run(out: Destination, options: EvaluateOptions, workers: Workers) -> Summary:
     """Write each method's accuracy, its answers, and plots by factor into `out`."""
     model = chosen_model(options.model)
-    shown = Presentation(options.plots, options.plot_formats, options.table_formats)
-    with output_folder(out, "evaluate", presentation=shown) as folder:
+    with output_folder(out, "evaluate", presentation=options.presentation) as folder:
         scores = evaluate(
             model,
             options.tests,
@@ -28,12 +27,6 @@ def run(out: Destination, options: EvaluateOptions, workers: Workers) -> Summary
             saved=out.path / SAVED_SETS,
         )
         record = describe_run("evaluate", {}, options)
-        write_accuracy(
-            folder,
-            scores,
-            record,
-            plot_formats=options.plot_formats if options.plots else (),
-            table_formats=options.table_formats,
-        )
+        write_accuracy(folder, scores, record, options.presentation)
         write_record(folder, record)
     return Summary(f"{accuracy_summary(scores)}\nResults are in {out}.")

@@ -9,7 +9,7 @@ from skillfit.parallel import Workers
 from skillfit.report.count.accuracy import accuracy_summary, write_accuracy
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
-from skillfit.settings import Destination, Presentation
+from skillfit.settings import Destination
 from skillfit.skills.features.candidates import sampled_students
 from skillfit.skills.learning.model import MODEL_FILE, shipped_model
 from skillfit.skills.learning.scoring import Scores
@@ -32,7 +32,7 @@ def run(out: Destination, options: TrainOptions, workers: Workers) -> Summary:
     mixture = _mixture(options, matched)
     corpus = Corpus(mixture, options.seed, workers, out.path / SAVED_SETS, observed)
     inputs = [path for path in (options.design, options.match) if path]
-    with output_folder(out, "train", inputs, Presentation(options.plots)) as folder:
+    with output_folder(out, "train", inputs, options.presentation) as folder:
         model = train_model(
             corpus,
             options.sets,
@@ -45,7 +45,7 @@ def run(out: Destination, options: TrainOptions, workers: Workers) -> Summary:
             held_out_answers("held_out", corpus, options.test_sets, models, with_rules=False)
         )
         record = describe_run("train", {matched.name: matched.checksum} if matched else {}, options)
-        write_accuracy(folder, scores, record, plot_formats=("png",) * options.plots)
+        write_accuracy(folder, scores, record, options.presentation)
         write_record(folder, record)
     return Summary(f"{accuracy_summary(scores)}\nUse it with: skillfit count FILE --model {out}")
 

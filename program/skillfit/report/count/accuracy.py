@@ -1,6 +1,6 @@
 """The tables, page and terminal summary of skill-count accuracy on simulated sets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 from skillfit.report.count.results import METHOD_NAMES
 from skillfit.report.page import write_page
 from skillfit.report.tables import write_csv, write_table
+from skillfit.settings import Presentation
 from skillfit.skills.learning.evaluation import SAME_SETS
 from skillfit.skills.learning.scoring import Scores
 from skillfit.skills.rules.criteria import SHORT_NAMES
@@ -28,31 +29,25 @@ def accuracy_summary(scores: Scores) -> str:
         lines.append(f"{test}: {_headline(first)}")
         if len(rows) > 1:
             lines.append(
-                "  " + ", ".join(f"{_shown(row.method)} {row.correct:.3f}" for row in others)
+                "  " + ", ".join(f"{_short_name(row.method)} {row.correct:.3f}" for row in others)
             )
     return "\n".join(lines)
 
 
 def write_accuracy(
-    folder: Path,
-    scores: Scores,
-    record: Mapping[str, Any],
-    *,
-    plot_formats: Sequence[str],
-    table_formats: Sequence[str] = (),
+    folder: Path, scores: Scores, record: Mapping[str, Any], shown: Presentation
 ) -> None:
-    """Without `plot_formats`, no figure is drawn."""
     accuracy, by_factor = scores.accuracy(), scores.accuracy_by_factor()
-    write_table(folder / "accuracy.csv", accuracy, table_formats)
+    write_table(folder / "accuracy.csv", accuracy, shown.table_formats)
     write_csv(folder / "accuracy_by_factor.csv", by_factor)
     write_csv(folder / "answers.csv", scores.answers)
     figures = {}
-    if plot_formats:
+    if shown.plots:
         from skillfit.report.count.accuracy_figures import accuracy_figures
 
-        figures = accuracy_figures(folder / "figures", by_factor, plot_formats)
+        figures = accuracy_figures(folder / "figures", by_factor, shown.plot_formats)
     names = accuracy["method"].map(_NAMES)
-    accuracy = accuracy.assign(method=accuracy["method"].map(_shown))
+    accuracy = accuracy.assign(method=accuracy["method"].map(_short_name))
     tests = dict(list(accuracy.groupby("test", sort=False)))
     write_page(
         folder / "report.html",
@@ -68,7 +63,7 @@ def write_accuracy(
     )
 
 
-def _shown(method: str) -> str:
+def _short_name(method: str) -> str:
     return SHORT_NAMES.get(method, method)
 
 

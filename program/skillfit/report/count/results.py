@@ -1,6 +1,6 @@
 """The files and the page of one skill count."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from skillfit.report.count import findings
 from skillfit.report.page import write_page
 from skillfit.report.student_step import write_student_step
 from skillfit.report.tables import write_csv, write_table
+from skillfit.settings import Presentation
 from skillfit.skills.count import RECOMMENDED, Count, count_label
 from skillfit.skills.grouping.groups import KC_MODEL, ItemGroups
 from skillfit.skills.grouping.loadings import WEAK_LOADING
@@ -27,15 +28,12 @@ def write_count_results(
     result: Count,
     groups: ItemGroups,
     record: Mapping[str, Any],
-    *,
-    plot_formats: Sequence[str],
-    table_formats: Sequence[str],
+    shown: Presentation,
 ) -> None:
-    """Without `plot_formats`, no figure is drawn."""
     features = pd.DataFrame(result.features.items(), columns=["feature", "value"])
     probabilities, set_aside = _probabilities(result), _set_aside(result.responses)
-    write_table(folder / "skill_count.csv", result.methods, table_formats)
-    write_table(folder / "item_skills.csv", groups.items, table_formats)
+    write_table(folder / "skill_count.csv", result.methods, shown.table_formats)
+    write_table(folder / "item_skills.csv", groups.items, shown.table_formats)
     write_csv(folder / "skills.csv", groups.skills)
     write_csv(folder / "dependent_items.csv", groups.dependent_items)
     write_csv(folder / "skill_probabilities.csv", probabilities)
@@ -49,10 +47,10 @@ def write_count_results(
         write_student_step(folder / "student_step.txt", steps.table, added)
 
     figures = {}
-    if plot_formats:
+    if shown.plots and shown.plot_formats:
         from skillfit.report.count.figures import count_figures
 
-        figures = count_figures(folder / "figures", result, groups, plot_formats)
+        figures = count_figures(folder / "figures", result, groups, shown.plot_formats)
     likely = probabilities[result.posterior >= 0.001]
     write_page(
         folder / "report.html",

@@ -1,6 +1,5 @@
 """A trained model, and its JSON file. Reading one never runs code from it."""
 
-import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from functools import cache
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from skillfit.errors import InputError
-from skillfit.read.limits import MODEL_FILE_BYTES, check_limit
+from skillfit.read.saved_json import checksum, saved_json
 from skillfit.skills.features import candidates
 from skillfit.skills.learning.paper_learners import PaperLearner
 from skillfit.skills.learning.recommender import Recommender
@@ -42,7 +41,7 @@ class SkillModel:
             "format": _FORMAT,
             "format_version": _FORMAT_VERSION,
             "measures_version": content.pop("features_version"),
-            "sha256": _checksum(content),
+            "sha256": checksum(content),
         }
         return json.dumps(header | {"model": content}, separators=(",", ":")) + "\n"
 
@@ -65,32 +64,11 @@ def load_model(path: str | Path) -> SkillModel:
     path = Path(path)
     if path.is_dir():
         path /= MODEL_FILE
-    try:
-        check_limit(path.name, path.stat().st_size, MODEL_FILE_BYTES, "bytes", "it is no model")
-        text = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"The model {path} cannot be read: {error.strerror}.") from error
-    try:
-        document = json.loads(text)
-        _check_header(document, path.name)
+    advice = "give the skill_model.json that skillfit train wrote"
+    with saved_json(path, _FORMAT, _FORMAT_VERSION, advice, signed="model") as document:
+        if document["measures_version"] > candidates.VERSION:
+            raise InputError(f"{path.name} was made by a newer skillfit; upgrade skillfit.")
         return _model(document)
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise InputError(
-            f"{path.name} is damaged, or is not a model from `skillfit train`; train it again."
-        ) from error
-
-
-def _check_header(document: dict[str, Any], name: str) -> None:
-    if document["format"] != _FORMAT:
-        raise ValueError("another format")
-    theirs = (document["format_version"], document["measures_version"])
-    ours = (_FORMAT_VERSION, candidates.VERSION)
-    if theirs > ours:
-        raise InputError(f"{name} was made by a newer skillfit; upgrade, or train it again.")
-    if document["sha256"] != _checksum(document["model"]):
-        raise ValueError("wrong checksum")
 
 
 def _model(document: dict[str, Any]) -> SkillModel:
@@ -105,18 +83,9 @@ def _model(document: dict[str, Any]) -> SkillModel:
         items_per_skill=saved.get("items_per_skill", 2.5),
     )
     learners = [PaperLearner(**learner) for learner in content["paper_learners"]]
-    return SkillModel(
-        recommender,
-        TrainingRange(**content["scope"]),
-        content["training"],
-        learners,
-        document["measures_version"],
-    )
+    trained_on, version = TrainingRange(**content["scope"]), document["measures_version"]
+    return SkillModel(recommender, trained_on, content["training"], learners, version)
 
 
 def _rounded(array: np.ndarray) -> list[Any]:
     return array.astype(float).round(_DECIMALS).tolist()
-
-
-def _checksum(content: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
