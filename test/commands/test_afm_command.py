@@ -104,9 +104,8 @@ def test_every_row_comes_back_in_order(frame, out):
 
 
 def test_the_library_gives_the_same_numbers(frame, out):
-    np.testing.assert_array_equal(
-        skillfit.cross_validate(frame).rmse.rmse, read_csv(out / "cv_rmse.csv").rmse
-    )
+    written = pd.read_csv(out / "cv_rmse.csv", float_precision="round_trip")
+    np.testing.assert_array_equal(skillfit.cross_validate(frame).rmse.rmse, written.rmse)
     assert skillfit.load(out / "afm_s.json").stats == skillfit.fit(frame).stats
 
 
