@@ -1,16 +1,21 @@
 """Self-contained HTML pages. Templates extend base.html, and everything in them is escaped."""
 
+import math
 from functools import cache
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import pandas as pd
+from markupsafe import Markup
 
-from skillfit.report.tables import is_numeric, show, shown_rows, title_of
+from skillfit.report.links import anchor, linked, links_to
+from skillfit.report.page_data import lay_out, packed
+from skillfit.report.tables import title_of
+from skillfit.settings import MODEL_STEMS, Thresholds
+from skillfit.study.curves import rate_column
 from skillfit.version import VERSION
-
-_MOST_ROWS = 2_000
 
 
 @cache
@@ -24,19 +29,26 @@ def _environment() -> jinja2.Environment:
         # A page is rendered once, so optimising its template costs more than it saves.
         optimized=False,
     )
-    environment.filters |= {"show": show, "laid_out": _laid_out}
-    environment.globals["version"] = VERSION
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    helpers = (anchor, assets, curve_data, lay_out, linked, links_to, title_of)
+    environment.globals |= {helper.__name__: helper for helper in helpers}
+    environment.globals |= {"version": VERSION, "default_min_students": Thresholds.min_students}
+    environment.tests["finite"] = math.isfinite
     return environment
 
 
-def _laid_out(table: pd.DataFrame) -> dict[str, Any]:
-    table = pd.DataFrame(table)
-    return {
-        "titles": [title_of(name) for name in table],
-        "numeric": [is_numeric(column) for _, column in table.items()],
-        "rows": shown_rows(table.head(_MOST_ROWS)),
-        "hidden": max(len(table) - _MOST_ROWS, 0),
-    }
+def assets(*names: str) -> Markup:
+    """Our own scripts or styles, to stand in the page."""
+    folder = resources.files("skillfit.report") / "assets"
+    return Markup("\n".join((folder / name).read_text(encoding="utf-8") for name in names))
+
+
+def curve_data(points: pd.DataFrame, min_students: int) -> dict[str, Any]:
+    """What curves.js draws. `points` have the columns of learning_curves.csv."""
+    models = [
+        {"name": m, "column": rate_column(m)} for m in MODEL_STEMS if rate_column(m) in points
+    ]
+    return {"points": packed(points.round(3)), "models": models, "minStudents": min_students}
 
 
 def render(template: str, **context: Any) -> str:
