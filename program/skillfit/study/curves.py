@@ -1,6 +1,7 @@
 """Learning curves as DataShop defines them: a step counts once for each of its KCs."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from skillfit.arrays import Floats, Ints, changes, stable_order
 from skillfit.settings import MODEL_STEMS
 from skillfit.study.estimates import Z_95
 from skillfit.study.sample import Sample
+from skillfit.study.tables import stack
 
 
 def rate_column(model: str) -> str:
@@ -59,6 +61,18 @@ def _points(
         rate_column(model): 1 - mean(probability) for model, probability in probabilities.items()
     }
     return pd.DataFrame(points)
+
+
+def group_curves(
+    sample: Sample, probabilities: Mapping[str, Floats], group: pd.Categorical
+) -> pd.DataFrame:
+    """Each group's `learning_curves`, under a first column `group`. A step may have no group."""
+    curves = {}
+    for code, name in enumerate(group.categories):
+        if (own := group.codes == code).any():
+            part = replace(sample, design=sample.design.where(own), correct=sample.correct[own])
+            curves[name] = learning_curves(part, {m: p[own] for m, p in probabilities.items()})
+    return stack(curves, "group")
 
 
 def wilson_interval(share: Floats, count: Ints) -> tuple[Floats, Floats]:
