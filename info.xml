@@ -51,6 +51,12 @@
         <b>Order column</b>: for a plain log. Leave them blank for a DataShop export.</li>
       <li><b>Correct code</b>, <b>Incorrect code</b>, <b>Missing code</b>: the file's own outcome
         values, separated by commas.</li>
+      <li><b>Correct from</b>: with partial credit, the lowest score that counts as correct.</li>
+      <li><b>Where</b>: read only the rows with COLUMN=VALUE, or with COLUMN!=VALUE. Join several
+        conditions by ~~.</li>
+      <li><b>Duplicates</b>, <b>Attempts</b>, <b>File order</b>, <b>KC separator</b>, <b>Recount</b>:
+        how to read repeated rows, retries, rows whose order is open, cells with several KCs, and
+        opportunities that no longer fit their KCs. A message asks for them where they matter.</li>
       <li><b>Encoding</b>, <b>Date order</b>, <b>Part</b> (a zip member or a sheet): needed only
         when a message asks for them.</li>
     </ul>

@@ -21,7 +21,7 @@ def simulated(steps=600, students=12, kcs=4, **design):
     """A simulated export as a DataFrame of text. Repeated column names stay repeated."""
     export = SimulatedExport(SimulationOptions(steps, students, kcs, **design))
     columns = export.read(range(len(export.header)))
-    cells = np.array([column.tolist() for column in columns.values()], object)
+    cells = np.array([column.tolist() for column in columns], object)
     return pd.DataFrame(cells.T, columns=export.header)
 
 

@@ -28,6 +28,13 @@
         a table whose columns are not recognised.</li>
       <li><b>Correct code</b>, <b>Incorrect code</b>, <b>Missing code</b>: what the cells mean, if
         not 1, 0 and blank. Separate several values by commas.</li>
+      <li><b>Correct from</b>: with partial credit, the lowest score that counts as correct.</li>
+      <li><b>Where</b>: read only the rows with COLUMN=VALUE, or with COLUMN!=VALUE. Join several
+        conditions by ~~.</li>
+      <li><b>Keep column</b>, <b>Drop column</b>: choose the columns of a matrix that hold items. *
+        stands for any text. Join several names by ~~.</li>
+      <li><b>Rows are</b>, <b>Duplicates</b>, <b>File order</b>: what the rows of a matrix stand for,
+        and how to read repeated rows and rows whose order is open. A message asks for them.</li>
       <li><b>Encoding</b>, <b>Date order</b>, <b>Part</b> (a zip member or a sheet): only if an
         error asks for one.</li>
     </ul>

@@ -7,7 +7,3 @@ class SkillfitError(Exception):
 
 class InputError(SkillfitError, ValueError):
     """A file, table or option that cannot be used. The message names place, cause and fix."""
-
-
-class MissingColumnError(InputError):
-    """The table lacks a column that the job needs."""

@@ -33,7 +33,7 @@ FAULTS = {
     "blank KCs": (as_text(STEPS.assign(**{KC: ""})), "no KC on any row"),
     "no usable rows": (
         as_text(STEPS.assign(**{OUTCOME: ""})),
-        "no usable step.*60 with no outcome",
+        "has no outcomes.*skillfit predict",
     ),
     "unknown word": (
         TEXT.replace("\tcorrect", "\trichtig"),

@@ -94,7 +94,7 @@ def test_dates_that_read_both_ways_need_their_order(roll):
     transactions = one_student(
         ("01/02/2024 10:00", "p", "x", "CORRECT", "a"), ("02/01/2024 10:00", "p", "y", "HINT", "a")
     )
-    with pytest.raises(skillfit.InputError, match=r"row 1: .*01/02/2024.*--date-order"):
+    with pytest.raises(skillfit.InputError, match=r"row 1: .*day first.*--date-order mdy"):
         skillfit.read_steps(transactions)
     assert roll(transactions, "--date-order", "mdy")["Step Name"].tolist() == ["x", "y"]
     assert roll(transactions, "--date-order", "dmy")["Step Name"].tolist() == ["y", "x"]

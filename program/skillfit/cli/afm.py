@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from skillfit.cli import options as shared
-from skillfit.cli.reading import with_reading
+from skillfit.cli.reading import with_reading, with_transaction_reading
 from skillfit.settings import (
     CV_TYPES,
     MODEL_CHOICES,
@@ -114,7 +114,7 @@ def predict(
 @click.command()
 @click.argument("transactions", type=shared.PATH)
 @shared.out_file
-@with_reading
+@with_transaction_reading
 def rollup(transactions: Path, out: Destination, reading: Any) -> None:
     """Roll a transaction export up into DataShop's student-step file."""
     from skillfit.jobs.rollup import run

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from skillfit.cli import options as shared
-from skillfit.cli.reading import with_reading
+from skillfit.cli.reading import with_response_reading
 from skillfit.jobs.count_options import CountOptions, EvaluateOptions, TrainOptions
 from skillfit.settings import Destination
 from skillfit.skills.simulation.presets import PRESETS, TESTS
@@ -30,7 +30,7 @@ _seed = click.option(
 @shared.no_plots
 @shared.plot_formats
 @shared.table_formats
-@with_reading
+@with_response_reading
 def count(file: Path, out: Destination, **options: Any) -> None:
     """Estimate how many skills a test measures.
 
@@ -59,7 +59,7 @@ def count(file: Path, out: Destination, **options: Any) -> None:
 @click.option("--paper-learners", is_flag=True, help="Train the paper's four regressions too.")
 @shared.no_plots
 @shared.with_workers
-@with_reading
+@with_response_reading
 def train(out: Destination, workers: "Workers", **options: Any) -> None:
     """Train a skill-count model for data like yours.
 

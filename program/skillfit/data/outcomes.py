@@ -1,83 +1,179 @@
 """What an outcome word means."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from skillfit.arrays import Ints
+from skillfit.arrays import Ints, Mask
 from skillfit.errors import InputError
-from skillfit.read.cells import (
-    MISSING,
-    apply,
-)
+from skillfit.read.advice import AmbiguityError
+from skillfit.read.cells import MISSING, apply
 from skillfit.read.header import listing
+from skillfit.read.options import ReadOptions, listed
 from skillfit.read.table import Table
 
 CORRECT, INCORRECT, HINT, UNSCORED, STRANGE = 1, 0, 2, -1, -2
 WORDS = {CORRECT: "correct", INCORRECT: "incorrect", HINT: "hint", UNSCORED: "unknown"}
+# The share of a log's rows that may have unknown outcomes, which stay out of the fit.
+RARE = 0.01
 
 _USUAL = {
-    **dict.fromkeys(("correct", "ok", "1", "true", "t"), CORRECT),
-    **dict.fromkeys(("incorrect", "error", "bug", "0", "false", "f"), INCORRECT),
+    **dict.fromkeys(("correct", "ok", "right", "1", "true", "t"), CORRECT),
+    **dict.fromkeys(("incorrect", "error", "bug", "wrong", "0", "false", "f"), INCORRECT),
     **dict.fromkeys(("unknown", "study", *(word.lower() for word in MISSING)), UNSCORED),
 }
+_HINT = re.compile(
+    r"((initial|next|previous)[ _-])?(hint|help)([ _-](request|msg|level[ _-]change))?"
+)
 _MEANINGS = {"correct": CORRECT, "incorrect": INCORRECT, "missing": UNSCORED}
-CODE_OPTIONS = "--correct-code, --incorrect-code and --missing-code"
+# What other words probably mean; the first match counts. This only ever becomes advice.
+_GUESSES = (
+    ("missing", r"skip|omit|blank|missing|pending|ungraded|not (answ|reach|att|scor|grad)|^\W+$"),
+    ("incorrect", r"incorre|wrong|fail|partial|fals|faux|fout|err|^(n|no|nein|non|x)$|^not\b"),
+    ("correct", r"^(correct|right)\b.*\b(no|without|w/o) "),
+    ("incorrect", r"hint|help|timeout|timed out|gave up"),
+    (
+        "correct",
+        r"corre|right|pass|succe|solved|richtig|wahr|vrai|juste|verdad|^(y|yes|ja|oui|si)$",
+    ),
+)
+_MISSING_NUMBER = re.compile(r"-\d+|9+[6-9]|9")
+_MOST_NAMED = 8
 
 
 def _plain(word: object) -> str:
     """Lower case, and 1.0, 1,00 or 1E+00 as 1."""
     text = str(word).strip().lower()
+    number = _number(text)
+    return text if number is None else f"{number + 0:.12g}"
+
+
+def _number(text: str) -> float | None:
     try:
-        number = float(text.replace(",", "."))
+        number = float(text.replace(",", ".").removesuffix("%"))
     except ValueError:
-        return text
-    return str(int(number)) if number.is_integer() and text.isascii() else text
+        return None
+    return number if np.isfinite(number) and text.isascii() else None
 
 
 class OutcomeWords:
-    """DataShop's folding of outcomes, with the user's own codes taking precedence."""
+    """A word counts only as a whole. The user's codes come first, and then the threshold."""
 
-    def __init__(self, codes: Mapping[str, object]) -> None:
-        own: dict[str, int] = {}
-        for meaning, given in codes.items():
-            for word in map(_plain, given if isinstance(given, list | tuple | set) else [given]):
-                if own.setdefault(word, _MEANINGS[meaning]) != _MEANINGS[meaning]:
+    def __init__(self, options: ReadOptions) -> None:
+        self._own: dict[str, int] = {}
+        self._threshold = options.correct_from
+        for meaning, given in options.codes.items():
+            for word in map(_plain, listed(given)):
+                if self._own.setdefault(word, _MEANINGS[meaning]) != _MEANINGS[meaning]:
                     raise InputError(f'The code "{word}" is given two meanings; keep one.')
-        self._words = _USUAL | own
 
     def __call__(self, text: str) -> int:
         word = _plain(text)
-        return self._words.get(word, HINT if "hint" in word or "help" in word else STRANGE)
+        if word in self._own:
+            return self._own[word]
+        if self._threshold is not None and (number := _number(word)) is not None:
+            return CORRECT if number >= self._threshold else INCORRECT
+        return _USUAL.get(word, HINT if _HINT.fullmatch(word) else STRANGE)
 
 
-def name_words(words: list[str]) -> str:
-    """Words for a message. Many or long values may be students' answers, which stay private."""
-    if len(words) > 6 or any(len(word) > 12 for word in words):
-        return f"{len(words):,} different values"
-    return listing(sorted(words))
+def read_outcomes(
+    table: Table, at: int, student: pd.Categorical, options: ReadOptions, allowed: float = RARE
+) -> tuple[Ints, list[str]]:
+    """CORRECT, INCORRECT, HINT or UNSCORED for each row, and a note on any unknown values.
 
-
-def read_outcomes(table: Table, column: pd.Categorical, codes: Mapping[str, object]) -> Ints:
-    """CORRECT, INCORRECT, HINT or UNSCORED for each row.
-
-    A few strange words are left unscored. Where they are most rows, or stand beside one known
-    outcome only, they are the file's own way to say right or wrong, and a fit would mislead.
+    Unknown values are refused past the `allowed` share of the rows, or if they stand beside one
+    known outcome only: then they are the file's own way to say right or wrong.
     """
-    meaning = OutcomeWords(codes)
-    outcomes = apply(column, meaning, np.int8)
+    column = table.column(at)
+    outcomes = apply(column, OutcomeWords(options), np.int8)
     strange = outcomes == STRANGE
-    one_sided = not ((outcomes == CORRECT).any() and (scores(outcomes) == INCORRECT).any())
-    if strange.any() and (one_sided or strange.sum() > (outcomes >= 0).sum()):
-        words = name_words([label for label in column.categories if meaning(label) == STRANGE])
-        table.refuse(
-            strange,
-            f"{strange.sum():,} of {len(strange):,} rows have an unknown outcome ({words}). Use "
-            f"correct, incorrect and hint, or say what the values mean with {CODE_OPTIONS}.",
-        )
+    if not strange.any():
+        return outcomes, []
+    known = set(np.unique(scores(outcomes)).tolist()) & {CORRECT, INCORRECT}
+    words, private = _unknown_words(column, strange, student)
+    found = f"{strange.sum():,} of {len(strange):,} rows have an unknown outcome"
+    if strange.mean() > allowed or len(known) < 2:
+        place = f'{table.place(int(np.argmax(strange)))}: {found} in "{table.header[at]}"'
+        raise unknown_codes(place, words, known, private)
     outcomes[strange] = UNSCORED
-    return outcomes
+    return outcomes, [f"{found} ({_name(words, private)}), and count as having none."]
+
+
+def _unknown_words(
+    column: pd.Categorical, strange: Mask, student: pd.Categorical
+) -> tuple[list[str], list[str]]:
+    """All of them, and those that could be personal: text of one student, unless a plain word."""
+    users = pd.Series(student.codes[strange]).groupby(column[strange], observed=True).nunique()
+    stray = strange.mean() < 0.5
+
+    def is_code(word: str) -> bool:
+        if _guess(word) or (stray and _number(word) is not None):
+            return True
+        return word not in student.categories and (
+            _number(word) is not None or (stray and word.isalpha())
+        )
+
+    return users.index.tolist(), [word for word in users.index[users == 1] if not is_code(word)]
+
+
+def _can_be_shown(word: str) -> bool:
+    if (number := _number(word)) is not None:
+        return abs(number) < 1000
+    return bool(re.fullmatch(r"[^@\d]{1,40}\d{0,2}", word))
+
+
+def _name(words: Sequence[str], private: Sequence[str]) -> str:
+    shown = [word for word in sorted(words) if _can_be_shown(word)]
+    if private or len(shown) < len(words) or len(words) > _MOST_NAMED:
+        hidden = set(private)
+        shown = [w for w in shown if w not in hidden and (_guess(w) or _number(w) is not None)]
+        examples = f", such as {listing(shown[:3])}" if shown else ""
+        return f"{len(words):,} different value{'s' * (len(words) > 1)}{examples}"
+    return listing(shown)
+
+
+def _guess(word: str) -> str | None:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\w)[_-]", " ", word).lower()
+    return next((meaning for meaning, form in _GUESSES if re.search(form, spaced)), None)
+
+
+def unknown_codes(
+    place: str, words: Sequence[str], known: set[int], private: Sequence[str] = ()
+) -> InputError:
+    """The refusal of `words`, which stand beside the `known` outcomes."""
+    cause = f"{place}: {_name(words, private)}."
+    words = sorted({_plain(word) if _number(word) is not None else word for word in words})
+    meanings = {word: _guess(word) for word in words if _number(word) is None}
+    # On a longer scale, 9 is a score like any other.
+    if len(words) - len(meanings) <= 6:
+        meanings |= {word: "missing" for word in words if _MISSING_NUMBER.fullmatch(word)}
+    marks = {word: float(word) for word in words if word not in meanings}
+    too_many = len(meanings) > _MOST_NAMED or max(marks.values(), default=0) >= 1000
+    if private or too_many or not all(map(_can_be_shown, meanings)):
+        return InputError(
+            f"{cause} Outcomes are correct, incorrect and hint, or 1 and 0; check that this is "
+            "the right column, and mend those cells."
+        )
+    advice: dict[str, object] = {}
+    if list(marks) == ["2"]:
+        meanings |= {"2": "correct"} | ({"1": "incorrect"} if known == {CORRECT} else {})
+    elif marks:
+        advice["correct_from"] = max(1.0, *marks.values())
+        cause += " A threshold says from which score on an answer counts as correct."
+    elif known == {CORRECT} and list(meanings) == ["-1"]:
+        meanings["-1"] = "incorrect"
+    absent = [m for m in ("correct", "incorrect") if _MEANINGS[m] not in known and not marks]
+    absent = [meaning for meaning in absent if meaning not in meanings.values()]
+    codes: dict[str, tuple[str, ...]] = {}
+    for word, meaning in meanings.items():
+        meaning = meaning or (absent.pop(0) if absent else "missing")
+        codes[meaning] = (*codes.get(meaning, ()), word)
+    return AmbiguityError(
+        f"{cause} Say what the values mean; what follows is a guess, so check it.",
+        {"codes": codes} | advice,
+    )
 
 
 def scores(outcomes: Ints) -> Ints:

@@ -10,23 +10,18 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from skillfit.arrays import Mask, changes, first_of_groups, stable_order
+from skillfit.data.long_table import read_long
 from skillfit.data.outcomes import UNSCORED
 from skillfit.data.sparse_logs import LEAST_FILLED, well_answered, within_limits
-from skillfit.data.steps import Steps, load_steps
+from skillfit.data.steps import Steps
 from skillfit.data.wide import Matrix, read_array, read_wide
 from skillfit.errors import InputError
-from skillfit.read import header as names
-from skillfit.read.header import Header, listing
+from skillfit.read.advice import advising_at_once
+from skillfit.read.header import listing
 from skillfit.read.options import ReadOptions
 from skillfit.read.sources import open_table
 from skillfit.read.table import Table
 
-# The usual names of a long table's columns.
-_LONG_NAMES = {
-    "student": ("student", "student id", "user id", "user", "person", "person id", "id"),
-    "item": ("item", "item id", "question", "question id", "problem id"),
-    "outcome": ("correct", "is correct", "response", "resp", "score", "outcome"),
-}
 LEAST_ITEMS, LEAST_STUDENTS = 3, 3
 
 
@@ -82,33 +77,21 @@ def read_responses(source: Any, options: ReadOptions | None = None) -> Responses
     is_frame = hasattr(source, "columns")
     if not is_frame and not isinstance(source, str | os.PathLike):
         return _set_aside("The array", read_array(source, options))
-    table = open_table(source, options)
-    if (mapping := _long_columns(table, options)) is not None:
-        return _first_attempts(load_steps(table, replace(options, columns=mapping)))
-    responses = _set_aside(
-        table.name, read_wide(table, options, source.index if is_frame else None)
-    )
+    return _read_table(open_table(source, options), options, source.index if is_frame else None)
+
+
+def _read_table(table: Table, options: ReadOptions, index: Any) -> Responses:
+    with advising_at_once(options, lambda more: _read_table(table, more, index)):
+        if (steps := read_long(table, options)) is not None:
+            return _first_attempts(steps)
+        responses = _set_aside(table.name, read_wide(table, options, index))
     return replace(responses, notes=table.notes + responses.notes, checksum=table.checksum)
-
-
-def _long_columns(table: Table, options: ReadOptions) -> dict[str, str] | None:
-    """The column mapping of a table with a row an answer, or None for a wide matrix."""
-    header, mapping = Header(table.name, table.header, options.columns), dict(options.columns)
-    if header.find(names.FIRST_ATTEMPT, names.KDD_FIRST_ATTEMPT) is not None:
-        return mapping
-    if header.holds_transactions and header.find(names.STEP) is not None:
-        return mapping
-    for role, usual in _LONG_NAMES.items():
-        if (at := header.role(role, *[names.STUDENT] * (role == "student"), *usual)) is not None:
-            mapping[role] = table.header[at]
-    is_long = options.columns.keys() & {"item", "outcome"} or {"item", "outcome"} <= mapping.keys()
-    return mapping if is_long else None
 
 
 def _first_attempts(steps: Steps) -> Responses:
     """Each student's first attempt at each item. If that has no outcome, the cell is missing."""
     table, item = steps.table, steps.item
-    steps.header.require(steps.header.outcome_column(), names.FIRST_ATTEMPT, "outcome")
+    steps.require_outcomes()
     if item is None:
         raise InputError(f"{table.name} has no item or step column; name it with --item-column.")
     students, examples = steps.student.categories.tolist(), first_of_groups(item)
@@ -117,8 +100,9 @@ def _first_attempts(steps: Steps) -> Responses:
     order = known[stable_order(student[known], item[known], steps.rank[known])]
     first = order[changes(student[order], item[order])]
     items = _item_names([part[examples].tolist() for part in steps.item_parts])
-    notes = steps.notes
+    notes = (steps.describe_columns(None), *steps.notes)
     if repeats := len(known) - len(first):
+        steps.check_order(known, item[known])
         notes += (f"{repeats:,} later attempts at an item were left out; the first one counts.",)
     cells, shape = (student[first], item[first]), (len(students), len(items))
     scores = sparse.csr_array((steps.correct[first] - UNSCORED, cells), shape, dtype=np.int8)

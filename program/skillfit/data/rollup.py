@@ -12,12 +12,16 @@ from skillfit.arrays import (
     group_numbers,
     runs,
 )
+from skillfit.data.kc_lists import JOIN
 from skillfit.data.outcomes import CORRECT, HINT, INCORRECT, WORDS
-from skillfit.data.tags import JOIN, Tags, read_tags
+from skillfit.data.selection import select_rows
+from skillfit.data.tags import Tags, read_tags
 from skillfit.data.transactions import Transactions
 from skillfit.read import header as names
+from skillfit.read.advice import advising_at_once
 from skillfit.read.cells import (
     categorical,
+    join_lists,
     relabel,
     to_text,
 )
@@ -30,19 +34,26 @@ from skillfit.read.times import as_timestamps
 _LONGEST_SECONDS = 1e12
 
 
-def roll_up(table: Table, options: ReadOptions) -> Table:
+def roll_up(table: Table, options: ReadOptions) -> "RolledTable":
     """One row for each student, step and problem view, in DataShop's order and columns."""
-    transactions = Transactions(table, options)
-    rolled = _RolledTable(table.name, _Rollup(transactions).table(), table.checksum)
-    skipped = transactions.rows - len(transactions.kept)
-    note = (
-        f"{transactions.rows:,} transactions were rolled up into {rolled.columns.num_rows:,} steps"
-    )
-    rolled.notes = (*table.notes, note + (f"; {skipped:,} had no step." if skipped else "."))
-    return rolled
+    with advising_at_once(options, lambda more: roll_up(table, more)):
+        transactions = Transactions(select_rows(table, options.where), options)
+    return RolledTable(transactions)
 
 
-class _RolledTable(MemoryTable):
+class RolledTable(MemoryTable):
+    """`first` is the row of `transactions` with each step's first attempt."""
+
+    def __init__(self, tx: Transactions) -> None:
+        rollup = _Rollup(tx)
+        super().__init__(tx.table.name, rollup.table(), tx.table.checksum)
+        self.transactions, self.first = tx.table, rollup.first
+        skipped = (~tx.has_step).sum()
+        note = f"{tx.rows:,} transactions were rolled up into {len(self.first):,} steps"
+        note += f"; {skipped:,} had no step." if skipped else "."
+        self.notes = (*tx.table.notes, note, *tx.notes)
+        tx.table.forget()
+
     def place(self, row: int) -> str:
         return f"Step {row + 1} of the rollup of {self.name}"
 
@@ -83,7 +94,8 @@ class _Rollup:
         tx, first = self.tx, self.first
         time, durations = tx.time.seconds, tx.numbers("Duration (sec)")[tx.kept]
         durations[np.abs(durations) > _LONGEST_SECONDS] = np.nan
-        timed = self._sum(~np.isnan(durations)) > 0
+        start = tx.starts()[first]
+        timed = (self._sum(~np.isnan(durations)) > 0) & ~np.isnan(start)
         duration = np.where(timed, self._sum(np.nan_to_num(durations)), np.nan)
         first_attempt = tx.outcome[first]
         words = categorical([WORDS[outcome] for outcome in sorted(WORDS)])
@@ -91,25 +103,25 @@ class _Rollup:
             relabel(tx["Sample Name"][first], lambda name: name or "All Data"),
             *(column[first] for column in (tx.student, tx.hierarchy, tx[names.PROBLEM], tx.view)),
             tx[names.STEP][first],
-            self._time(first, tx.starts()[first]),
+            self._time(first, start),
             self._time(first, time[first]),
             self._time(self.decisive, np.where(self.solved, time[self.decisive], np.nan)),
             self._time(self.last, time[self.last]),
             _durations(duration),
             _durations(duration, first_attempt == CORRECT),
-            _durations(duration, np.isin(first_attempt, (INCORRECT, HINT))),
+            _durations(duration, first_attempt != CORRECT),
             words[first_attempt - min(WORDS)],
             *(self._sum(self.outcome == outcome) for outcome in (INCORRECT, HINT, CORRECT)),
-            tx.condition[first],
+            tx.conditions(self.task)[self.task[first]],
         ]
         columns: dict[str, object] = {"Row": np.arange(1, len(first) + 1)}
         columns |= dict(zip(names.STEP_COLUMNS, cells, strict=True))
         for model, at in tx.header.kc_models.items():
-            columns |= self._kc_columns(model, [tx.columns[column] for column in at.kcs])
+            columns |= self._kc_columns(model, tx.table.read(at.kcs))
         return pa.table(columns)
 
     def _kc_columns(self, model: str, columns: list[pd.Categorical]) -> dict[str, pa.Array]:
-        logged = read_tags(self.tx.table, model, columns, [])
+        logged = read_tags(self.tx.table, model, columns, [], self.tx.options.kc_separator or JOIN)
         rows = logged.step
         by_task = logged.regroup(self.task[rows], int(self.task.max()) + 1, self.gives_kcs[rows])
         tags = by_task.take(self.task[self.first]).counted(self.learner)
@@ -120,16 +132,10 @@ def kc_columns(model: str, tags: Tags) -> dict[str, pa.Array]:
     """A KC model's three columns in a rollup, with the predictions blank."""
     opportunities = to_text(tags.opportunity)
     return {
-        qualified(names.KC, model): _join_lists(to_text(tags.kc), tags.count),
-        qualified(names.OPPORTUNITY, model): _join_lists(opportunities, tags.count),
+        qualified(names.KC, model): join_lists(to_text(tags.kc), tags.count, JOIN),
+        qualified(names.OPPORTUNITY, model): join_lists(opportunities, tags.count, JOIN),
         qualified(names.PREDICTION, model): pa.repeat("", len(tags.count)),
     }
-
-
-def _join_lists(parts: pa.Array, count: Ints) -> pa.Array:
-    """`count[i]` parts for row i, joined by ~~."""
-    offsets = np.concatenate([[0], np.cumsum(count)]).astype(np.int32)
-    return pc.binary_join(pa.ListArray.from_arrays(offsets, parts), JOIN)
 
 
 def _durations(seconds: Floats, applies: np.ndarray | bool = True) -> pa.Array:

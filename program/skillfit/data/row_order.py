@@ -1,37 +1,248 @@
-"""The order in which a table's steps were done, for counting opportunities and first attempts."""
+"""The order in which a log's answers were given, for counting opportunities and first attempts."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from skillfit.arrays import Floats, Ints
-from skillfit.read.cells import numbers
-from skillfit.read.header import STEP_TIMES, Header
-from skillfit.read.options import ReadOptions
-from skillfit.read.table import Table
-from skillfit.read.times import read_times
+from skillfit.arrays import Floats, Ints, Mask, changes, compact, group_numbers, stable_order
+from skillfit.data.clocks import Clock, find_clocks, number_columns, read_time_columns
+from skillfit.data.log import Log
+from skillfit.read import usual_names as usual
+from skillfit.read.advice import Advice, AmbiguityError
+from skillfit.read.cells import among
 
-# DataShop dates a step by its first correct transaction, or else by its last.
-_STEP_TIMES = [STEP_TIMES[at] for at in (2, 3, 1, 0)]
+_FILE = "in the order of the file"
+# The share of answers that may depend on an arbitrary choice between two orders.
+_FEW = 0.01
+# Rows that step back in time this rarely stand in order within blocks, as in joined files.
+_BLOCKS = 0.25
+# A column that goes up with the time so often, and never down, counts the answers.
+_CONVINCING_STEPS = 20
 
 
-def rank_rows(table: Table, header: Header, options: ReadOptions) -> Ints:
-    """By the order column if one is named, else by Row, else by time, else as the rows stand."""
-    return np.argsort(np.argsort(_order_key(table, header, options), kind="stable"))
+@dataclass(frozen=True, eq=False)
+class Doubt:
+    """Another order that the log allows."""
+
+    rank: Ints
+    cause: str
+    advice: Advice
 
 
-def _order_key(table: Table, header: Header, options: ReadOptions) -> Floats:
-    def times(at: int) -> Floats:
-        return read_times(table, header.names[at], table.read([at])[at], options.date_order).seconds
+@dataclass(frozen=True, eq=False)
+class Order:
+    """`rank` is each row's place among those of its student, and `basis` says what decided it.
 
-    if (at := header.mapped.get("order")) is not None:
-        key = times(at)
-        table.refuse(np.isnan(key), f'"{header.names[at]}" is blank; fill it in.')
-        return key
-    at = header.find("Row")
-    key = numbers(table.read([at or 0])[at or 0])
-    if at is not None and not np.isnan(key).any():
-        return key
-    key = np.full(len(key), np.nan)
-    for at in map(header.find, _STEP_TIMES):
-        if at is not None and np.isnan(key).any():
-            key = np.where(np.isnan(key), times(at), key)
-    return np.zeros(len(key)) if np.isnan(key).any() else key
+    `when` holds the time or counter, if the log has one. If `dated`, that is in seconds.
+    """
+
+    rank: Ints
+    basis: str
+    when: Floats | None = None
+    dated: bool = False
+    doubt: Doubt | None = None
+
+    def check(self, rows: Ints, correct: Ints, *groups: Ints) -> None:
+        """Refuse if the other order would change the run of outcomes within the `groups`."""
+        if self.doubt is not None:
+            one, other = (
+                correct[stable_order(*groups, r[rows])] for r in (self.rank, self.doubt.rank)
+            )
+            if (one != other).sum() > _FEW * len(rows):
+                raise AmbiguityError(self.doubt.cause, self.doubt.advice)
+
+
+def ranks(*keys: np.ndarray) -> Ints:
+    """Each row's place when sorted by the first key, then the second. Ties stay as they are."""
+    rank = np.empty(len(keys[0]), np.int32)
+    rank[np.lexsort(keys[::-1])] = np.arange(len(rank))
+    return rank
+
+
+class _Sequence:
+    """One way to line up each student's rows."""
+
+    def __init__(self, student: Ints, rank: Ints, basis: str) -> None:
+        self.rank, self.basis = rank, basis
+        self._rows = stable_order(student, rank)
+        self._student = student[self._rows]
+
+    def steps(self, values: Floats) -> Floats:
+        """How the values change from one row of a student to the next. Blanks are skipped."""
+        known = ~np.isnan(values[self._rows])
+        return np.diff(values[self._rows[known]])[~changes(self._student[known])[1:]]
+
+    def backward(self, values: Floats) -> float:
+        """The share of the changes that go down."""
+        steps = self.steps(values)
+        return (steps < 0).sum() / max((steps != 0).sum(), 1)
+
+    def sorted_by(self, values: Floats) -> Ints:
+        """Ranks by the values. Ties follow this sequence, backwards if it has the newest first."""
+        return ranks(values, -self.rank if self.backward(values) > 1 - _BLOCKS else self.rank)
+
+
+def order_of_ties(table: str, name: str, student: Ints, values: Floats) -> Order:
+    """By the values of the column `name`, with ties in doubt unless the file is in their order."""
+    filed = _Sequence(student, np.arange(len(student)), _FILE)
+    order = Order(filed.sorted_by(values), f'by "{name}"')
+    return (
+        order if filed.backward(values) < _BLOCKS else _with_open_ties(table, name, order, values)
+    )
+
+
+def find_order(log: Log) -> Order:
+    """The rows' order, by Row or in the file, stands unless a time or counter contradicts it."""
+    student, at = log.student.codes, log.header.find("Row")
+    sequences = [filed := _Sequence(student, compact(np.arange(len(student))), _FILE)]
+    row = None if at is None else read_time_columns(log, [at])[0]
+    if row is not None and row.is_number and not np.isnan(row.likeliest).any():
+        sequences.insert(0, _Sequence(student, ranks(row.likeliest), 'by "Row"'))
+    else:
+        row = None
+    found = find_clocks(log, row is not None)
+    clocks = _finest(found, filed)
+    if log.options.file_order == "all" or not clocks:
+        order = Order(filed.rank, _FILE)
+        if row is not None and log.options.file_order != "all":
+            order = _by_row(log, row.likeliest, sequences[0], filed)
+        elif not log.options.file_order:
+            for count in read_time_columns(log, log.header.like(usual.OPPORTUNITY)[:1]):
+                order = replace(order, doubt=_rival(log, count.name, ranks(count.likeliest)))
+        return replace(order, when=found[0].readings[0], dated=found[0].dated) if found else order
+    for sequence in sequences:
+        for clock in clocks:
+            for values in clock.readings:
+                if not sequence.backward(values):
+                    basis = sequence.basis if sequence is not filed else f'by "{clock.name}"'
+                    order = Order(sequence.rank, basis, values, clock.dated)
+                    return _break_ties(log, order, values, clock.name, trusted=True)
+    return _by_clock(log, clocks[0], sequences)
+
+
+def _finest(clocks: list[Clock], filed: _Sequence) -> list[Clock]:
+    """Those that tell most rows apart, the sure ones first."""
+    moves = [np.count_nonzero(filed.steps(clock.readings[0])) for clock in clocks]
+    fine = [clock for clock, n in zip(clocks, moves, strict=True) if 2 * n > max(moves)]
+    return sorted(fine, key=lambda clock: not clock.sure)
+
+
+def _by_row(log: Log, row: Floats, numbered: _Sequence, filed: _Sequence) -> Order:
+    """With no times, only the file can say how the parts of a Row that restarts follow."""
+    number = np.unique(row, return_inverse=True)[1]
+    order = Order(numbered.rank, numbered.basis, row if number.max() + 1 < len(row) else None)
+    if not _is_reused(log, number) or not filed.backward(row):
+        return order
+    if filed.backward(row) > _BLOCKS:
+        return _break_ties(log, order, row, "Row", trusted=False)
+    return replace(order, doubt=_restart(log, "Row", filed))
+
+
+def _by_clock(log: Log, clock: Clock, sequences: list[_Sequence]) -> Order:
+    """The clock contradicts the order of the rows."""
+    table, filed, named = log.table, sequences[-1], "order" in log.header.mapped
+    values = clock.settled(table)
+    blank = np.isnan(values) & ~among(log.student, table.blanks)
+    if blank.any():
+        name = min(clock.columns, key=lambda column: column.blank.sum()).name
+        raise AmbiguityError(
+            f'{table.place(int(np.argmax(blank)))}: "{name}" is blank on {blank.sum():,} of '
+            f"{len(blank):,} rows, and the rows are not in order, so their place is unknown. Fill "
+            "them in, or leave them out.",
+            {"where": (f"{name}!=",)},
+        )
+    closest = min(sequences, key=lambda sequence: sequence.backward(values))
+    backward = closest.backward(values)
+    order = Order(closest.sorted_by(values), f'by "{clock.name}"', values, clock.dated)
+    if not clock.dated and backward < _BLOCKS and _restarts(log, values):
+        doubt = _restart(log, clock.name, filed)
+        return replace(order, doubt=doubt) if named else Order(filed.rank, _FILE)
+    if not clock.sure:
+        doubt = _rival(log, clock.name, order.rank)
+        return Order(closest.rank, closest.basis, values, clock.dated, doubt)
+    return _break_ties(log, order, values, clock.name, trusted=backward < _BLOCKS)
+
+
+def _rival(log: Log, name: str, rank: Ints) -> Doubt:
+    cause = (
+        f'{log.table.name} is not in the order of "{name}". Say whether that column gives the '
+        "order of the answers; if the file does, set the file order to all."
+    )
+    return Doubt(rank, cause, {"columns": {"order": name}})
+
+
+def _restarts(log: Log, values: Floats) -> bool:
+    """Whether a counter comes back to a number that the student had for another answer."""
+    number = group_numbers(log.student.codes, np.unique(values, return_inverse=True)[1])
+    stretches = changes(number[stable_order(log.student.codes)]).sum()
+    return stretches > number.max() + 1 and _is_reused(log, number)
+
+
+def _is_reused(log: Log, number: Ints) -> bool:
+    """Whether different answers share a number."""
+    return group_numbers(number, _answer(log)).max() > number.max()
+
+
+def _answer(log: Log) -> Ints:
+    return group_numbers(log.student.codes, log.correct + 1, *(p.codes for p in log.item_parts))
+
+
+def _restart(log: Log, name: str, filed: _Sequence) -> Doubt:
+    cause = (
+        f'"{name}" starts again within {log.table.name}, as in joined files, so it does not give '
+        "the order of the answers. Put the parts in order, the earliest first."
+    )
+    return Doubt(filed.rank, cause, {"file_order": "all"})
+
+
+def _break_ties(log: Log, order: Order, values: Floats, name: str, trusted: bool) -> Order:
+    """Equal times follow the rows if those are `trusted`, and no finer column says otherwise."""
+    sequence = _Sequence(log.student.codes, order.rank, order.basis)
+    tied: Mask = sequence.steps(values) == 0
+    if tied.any():
+        # Rows that may well be one answer need no order.
+        tied &= sequence.steps(np.where(np.isnan(values), np.nan, _answer(log))) != 0
+    if tied.sum() <= _FEW * len(values) or log.options.file_order:
+        return order
+    if not (trusted and log.header.holds_steps) and (finer := _refine(log, order, values, name)):
+        return finer
+    if trusted:
+        return replace(order, basis=f"{order.basis}, with {tied.sum():,} ties as the rows stand")
+    return _with_open_ties(log.table.name, name, order, values)
+
+
+def _refine(log: Log, order: Order, values: Floats, name: str) -> Order | None:
+    """Look for a column that tells the ties apart. It may count each KC's answers separately."""
+    learner = _by_kc(log)
+    counters = [log.header.names[at] for at in log.header.like(usual.COUNTER)]
+    for other in read_time_columns(log, number_columns(log)):
+        finer = _Sequence(learner, ranks(values, other.likeliest, order.rank), name)
+        steps, moves = finer.steps(other.likeliest), finer.steps(values)
+        if len(steps) != len(moves) or (steps[moves == 0] > 0).sum() <= 0.5 * (moves == 0).sum():
+            continue
+        counts = (moves > 0).sum() >= _CONVINCING_STEPS and (steps[moves > 0] > 0).all()
+        if counts and "order" in log.header.mapped:
+            cause = (
+                f'"{name}" does not settle the order in {log.table.name}: many rows of a student '
+                f'tie, and "{other.name}" tells them apart.'
+            )
+            return replace(
+                order, doubt=Doubt(finer.rank, cause, {"columns": {"order": other.name}})
+            )
+        if counts or other.name in counters:
+            return replace(order, rank=finer.rank, basis=f'{order.basis} and "{other.name}"')
+    return None
+
+
+def _by_kc(log: Log) -> Ints:
+    return group_numbers(
+        log.student.codes, *(kc.codes for kc in log.table.read(log.kc_columns[:1]))
+    )
+
+
+def _with_open_ties(table: str, name: str, order: Order, values: Floats) -> Order:
+    cause = (
+        f'"{name}" does not settle the order in {table}: many rows of a student tie, and the file '
+        "is not in order. Name a finer order column if there is one, or let ties follow the file."
+    )
+    return replace(order, doubt=Doubt(ranks(values, -order.rank), cause, {"file_order": "ties"}))

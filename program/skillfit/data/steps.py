@@ -1,28 +1,36 @@
 """Student steps: what every job starts from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
 from skillfit.arrays import Ints, Mask, compact, first_of_groups, group_numbers
-from skillfit.data.outcomes import UNSCORED, read_outcomes, scores
-from skillfit.data.rollup import roll_up
-from skillfit.data.row_order import rank_rows
-from skillfit.data.split_steps import check_samples, find_split_steps
+from skillfit.data.answers import Answers
+from skillfit.data.kc_lists import check_separators
+from skillfit.data.kc_table import read_kc_table
+from skillfit.data.log import Log, missing_columns
+from skillfit.data.outcomes import RARE, UNSCORED, read_outcomes, scores
+from skillfit.data.rollup import RolledTable, roll_up
+from skillfit.data.selection import select_rows
+from skillfit.data.stale_counts import check_opportunities
 from skillfit.data.tags import Tags, read_tags
-from skillfit.errors import InputError, MissingColumnError
+from skillfit.errors import InputError
 from skillfit.read import header as names
+from skillfit.read.advice import advising_at_once
 from skillfit.read.cells import (
     among,
     in_sorted_order,
 )
 from skillfit.read.header import Header, choose_kc_model
-from skillfit.read.options import ReadOptions
+from skillfit.read.options import ReadOptions, listed
 from skillfit.read.sources import Source, open_table
 from skillfit.read.table import Table
+from skillfit.text import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,9 +38,9 @@ class Steps:
     """The steps of one export, in input order. Made by `read_steps`.
 
     `correct` is 1, 0 or UNSCORED. `item_parts` are the hierarchy, problem and step columns that
-    the table has. Where one step fills several rows of `table`, `step_of_row` says which.
-    `step_ids` has the `step_id` and `item` of each row of DataShop's KC-model export, if that was
-    given as the KC table.
+    the table has. `table` has the rows that were kept, and where one step fills several of them,
+    `step_of_row` says which. `step_ids` has the `step_id` and `item` of each row of DataShop's
+    KC-model export, if that was given as `kc_table`.
     """
 
     table: Table
@@ -44,7 +52,9 @@ class Steps:
     step_of_row: Ints | None
     kc_models: list[str]
     notes: tuple[str, ...]
-    _columns: dict[int, pd.Categorical]
+    _answers: Answers
+    _reload: Callable[[ReadOptions], "Steps"]
+    kc_table: Table | None = None
     step_ids: pd.DataFrame | None = None
     _tags: dict[str, Tags] = field(default_factory=dict)
     _added: frozenset[str] = frozenset()
@@ -58,12 +68,28 @@ class Steps:
             f"students; KC models: {names.listing(self.kc_models)}>"
         )
 
-    @cached_property
+    @property
+    def _log(self) -> Log:
+        return self._answers.log
+
+    @property
+    def other_columns(self) -> list[int]:
+        """The columns of `table` that have no role."""
+        return self._log.other_columns
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether a time or a counter says when the steps were done."""
+        return self._answers.order.when is not None
+
+    @property
     def first_row(self) -> Ints:
-        """The table row, counted from 0, on which each step first stands."""
-        return (
-            np.arange(len(self)) if self.step_of_row is None else first_of_groups(self.step_of_row)
-        )
+        """The row of the input, counted from 0, on which each step first stands."""
+        return self._log.table.input_rows(self._rows)
+
+    @property
+    def _rows(self) -> Ints:
+        return np.arange(len(self._log.correct))[self._answers.rows]
 
     @cached_property
     def item(self) -> Ints | None:
@@ -80,16 +106,22 @@ class Steps:
         return pd.DataFrame(found, dtype=str).reindex(columns=names.ITEM_PARTS, fill_value="")
 
     def has_column(self, name: str) -> bool:
-        return bool(names.best_matches(name, self.header.names))
+        return any(names.best_matches(name, table.header) for table, _ in self._sources())
 
     def column(self, name: str) -> pd.Categorical:
         """A column of the input as text, with a value a step and its categories sorted.
 
         Letter case and punctuation in `name` do not matter.
         """
-        at = self.header.named(name)
-        column = self._columns[at] if at in self._columns else self.table.read([at])[at]
-        return in_sorted_order(column[self.first_row])
+        having = [found for found in self._sources() if names.best_matches(name, found[0].header)]
+        table, rows = (having or self._sources())[0]
+        return in_sorted_order(table.column(table.meanings({}).named(name))[rows])
+
+    def _sources(self) -> list[tuple[Table, Ints | slice]]:
+        """A column that a rollup lacks is taken from each step's first transaction."""
+        table, rows = self._log.table, self._answers.rows
+        more = [(table.transactions, table.first[rows])] if isinstance(table, RolledTable) else []
+        return [(table, rows), *more]
 
     @cached_property
     def has_student(self) -> Mask:
@@ -97,15 +129,42 @@ class Steps:
 
     @cached_property
     def rank(self) -> Ints:
-        """Each step's place in the order in which the steps were done."""
-        return rank_rows(self.table, self.header, self.options)[self.first_row]
+        """Each step's place in the order in which its student worked."""
+        return self._answers.order.rank[self._answers.rows]
+
+    def check_order(self, step: Ints, group: Ints) -> None:
+        """Refuse if the file leaves open how a student's steps within a group follow each other."""
+        order = self._answers.order
+        if order.doubt:
+            order.check(self._rows[step], self.correct[step], self.student.codes[step], group)
+
+    def require_outcomes(self) -> None:
+        if self.header.outcome_column() is None:
+            self._refuse_missing_columns()
+        if (self.correct == UNSCORED).all():
+            raise InputError(
+                f"{self.table.name} has no outcomes, so there is nothing to fit. To predict its "
+                "steps, fit a file that has outcomes and give its model to skillfit predict."
+            )
+
+    def _refuse_missing_columns(self) -> NoReturn:
+        roles = ("outcome",) if self.kc_models else ("kc", "outcome")
+        with self._advising(None):
+            raise missing_columns(self.table, self.header, self.options, roles)
+
+    def _advising(self, model: str | None) -> AbstractContextManager[None]:
+        return advising_at_once(self.options, lambda more: self._reload(more).check(model))
+
+    def check(self, model: str | None) -> None:
+        """Raise what a use of this KC model, or of the default one, would."""
+        self.tags(self.choose_kc_model(model))
 
     def choose_kc_model(self, name: str | None) -> str:
         """The KC model that `name` means. Without a name, the first one that has values."""
+        if not self.kc_models:
+            self._refuse_missing_columns()
         if name is not None:
             return choose_kc_model(self.table.name, name, self.kc_models)
-        if not self.kc_models:
-            raise _no_kc_column(self.header)
         for model in self.kc_models:
             if self.tags(model).count.any():
                 return model
@@ -117,19 +176,40 @@ class Steps:
     def tags(self, model: str) -> Tags:
         """Worked out on first use, so that a fault in one KC model does not block the others."""
         if model not in self._tags:
-            at = self.header.kc_models[model]
-            kcs = [self._columns[column] for column in at.kcs]
-            tags = read_tags(self.table, model, kcs, [self._columns[c] for c in at.opportunities])
-            if self.step_of_row is not None:
-                tags = tags.regroup(self.step_of_row[tags.step], len(self))
-            self._tags[model] = (
-                tags if at.opportunities else tags.counted(self.student.codes, self.rank)
-            )
+            with self._advising(model):
+                self._tags[model] = self._read_tags(model)
         return self._tags[model]
+
+    def _read_tags(self, model: str) -> Tags:
+        at, options, counts = (
+            self.header.kc_models[model],
+            self._log.options,
+            self.counts_opportunities(model),
+        )
+        kcs, separator = self.table.read(at.kcs), options.kc_separator
+        if not (separator or at.opportunities) and len(kcs) == 1:
+            place = f'"{self.header.names[at.kcs[0]]}" in {self.table.name}'
+            check_separators(place, kcs[0].categories.tolist())
+        given = [] if counts else self.table.read(at.opportunities)
+        tags = read_tags(self.table, model, kcs, given, separator)
+        if self.step_of_row is not None:
+            tags = tags.regroup(self.step_of_row[tags.step], len(self))
+        if counts:
+            return self._counted(tags)
+        if options.recount is None:
+            place = f'The opportunities of "{model}" in {self.table.name}'
+            check_opportunities(place, tags, self.student.codes, self.has_student)
+        return tags
+
+    def _counted(self, tags: Tags) -> Tags:
+        self.check_order(tags.step, tags.kc.codes)
+        return tags.counted(self.student.codes, self.rank)
 
     def counts_opportunities(self, model: str) -> bool:
         """Whether the opportunities are counted here, rather than read from the file."""
-        return model in self._added or not self.header.kc_models[model].opportunities
+        if model in self._added or self._log.options.recount:
+            return True
+        return not self.header.kc_models[model].opportunities
 
     def with_kc_model(self, name: str, kcs: Iterable[str | Sequence[str]]) -> "Steps":
         """These steps with one more KC model, or with another in the place of one so named.
@@ -139,7 +219,7 @@ class Steps:
         tags = Tags.of_lists(kcs)
         if self.item is None or len(tags.count) != len(self.items):
             raise InputError(f"Give KCs for each of the {len(self.items):,} items.")
-        return self._with_tags(name, tags.take(self.item).counted(self.student.codes, self.rank))
+        return self._with_tags(name, self._counted(tags.take(self.item)))
 
     def _with_tags(self, model: str, tags: Tags) -> "Steps":
         steps = replace(
@@ -159,7 +239,7 @@ class Steps:
 
     def continuing(self, model: str, earlier: pd.DataFrame) -> "Steps":
         """These steps, with counted opportunities going on from earlier `last_opportunities`."""
-        if not self.counts_opportunities(model):
+        if not (self.counts_opportunities(model) or isinstance(self._log.table, RolledTable)):
             return self
         own, tags = self._opportunities(model), self.tags(model)
         last = earlier.set_index(["student", "kc"])["opportunity"]
@@ -174,13 +254,34 @@ class Steps:
 
     def describe_reading(self, model: str) -> list[str]:
         """Sentences on the columns, the order and the rows that a fit of this KC model uses."""
-        lines = list(self.notes)
+        usable, rows = self.usable(model), len(self._log.correct)
+        if self.step_of_row is not None:
+            usable = usable[self.step_of_row]
+        lines = [self.describe_columns(None if model in self._added else model), *self.notes]
         if self.counts_opportunities(model):
-            lines.append("The file has no opportunities, so they were counted.")
+            lines.append(f"Opportunities were counted {self._answers.order.basis}.")
+        elif not isinstance(self._log.table, RolledTable):
+            lines.append("Opportunities come from the file.")
+        lines.append(f"{usable.sum():,} of {counted(rows, 'row')} can be used.")
         if left_out := self.left_out(model):
             reasons = "; ".join(f"{count:,} with {reason}" for reason, count in left_out.items())
             lines.append(f"Left out of the fit: {reasons}.")
         return lines
+
+    def describe_columns(self, model: str | None) -> str:
+        header = self.header
+        roles: dict[str, Sequence[int | None]] = {
+            "student": [header.student_column()],
+            "KC": [] if model is None else header.kc_models[model].kcs[:1],
+            "outcome": [header.outcome_column()],
+            "item": list(header.item_columns().values()),
+        }
+        found = (
+            f"{role} " + " + ".join(f'"{header.names[at]}"' for at in columns if at is not None)
+            for role, columns in roles.items()
+            if columns and None not in columns
+        )
+        return f"Columns: {', '.join(found)}."
 
     def usable(self, model: str) -> Mask:
         """The steps that a fit of this KC model uses."""
@@ -198,23 +299,48 @@ class Steps:
 
 
 def read_steps(
-    source: Source,
-    *,
-    kc_models: Sequence[str] | None = None,
-    columns: Mapping[str, str] | None = None,
-    codes: Mapping[str, object] | None = None,
-    encoding: str | None = None,
-    date_order: str | None = None,
-    part: str | None = None,
+    source: Source, *, kc_models: str | Sequence[str] | None = None, **reading: Any
 ) -> Steps:
-    """Read a student-step rollup, a transaction export or a plain log, from a path or DataFrame.
+    """Read a student-step rollup, a transaction export or a plain log.
 
-    `kc_models` limits the reading to those KC models. See ReadOptions for the other options:
+    A file that can be read in two ways raises an InputError, which names the options to give.
 
-        read_steps("log.csv", columns={"student": "user", "kc": "skill", "outcome": "correct"})
+    Args:
+        source: A path or a DataFrame.
+        kc_models: Read only these KC models.
+        reading: Any of the options below.
+
+    Keyword Args:
+        columns: Names of columns by role: student, kc, outcome, item and order.
+        codes: Outcome values by meaning: correct, incorrect and missing.
+        correct_from: The lowest score that counts as correct.
+        where: The rows to read, as {"Class": "A"} or ["Class=A", "Unit!=Pretest"].
+        kc_table: A path or DataFrame with items and their KCs. Its KC models come first.
+        kc_separator: What stands between the KCs of one cell, besides ~~.
+        recount: True counts opportunities afresh. False takes the file's without a check.
+        attempts: "first" leaves out retries, and "all" keeps them.
+        duplicates: "drop" or "keep" rows that repeat an earlier row.
+        file_order: "all" takes the rows as they stand, and "ties" does so for equal times.
+        date_order: "mdy" or "dmy", for dates that can be read both ways.
+        encoding: The name of a codec, for text that is neither Unicode nor Western Windows.
+        part: The member of a zip file or the sheet of a workbook.
+
+    Returns:
+        The steps, which any number of fits can share.
+
+    >>> log = {"who": ["a", "a", "b"], "skill": "add", "mark": [0.5, 1, 0]}
+    >>> import pandas as pd
+    >>> columns = {"student": "who", "outcome": "mark"}
+    >>> skillfit.read_steps(pd.DataFrame(log), columns=columns, correct_from=1).correct.tolist()
+    [0, 1, 0]
     """
-    options = ReadOptions(columns or {}, codes or {}, encoding, date_order, part)
-    return load_steps(source, options, [kc_models] if isinstance(kc_models, str) else kc_models)
+    wanted = None if kc_models is None else listed(kc_models)
+    steps = load_steps(source, ReadOptions(**reading), wanted)
+    if any(map(steps.counts_opportunities, steps.kc_models)):
+        # Now, while the file is surely still there. A fault comes up again where order matters.
+        with suppress(InputError):
+            _ = steps.rank
+    return steps
 
 
 def as_steps(steps: "Steps | Source") -> Steps:
@@ -225,57 +351,93 @@ def load_steps(
     source: "Source | Table", options: ReadOptions, kc_models: Sequence[str] | None = None
 ) -> Steps:
     """The outcome column may be absent, since a saved model can predict without it."""
-    table = open_table(source, options)
-    header = Header(table.name, table.header, options.columns)
-    if header.holds_transactions:
+    first = kc_models[0] if kc_models else None
+    with advising_at_once(options, lambda more: load_steps(source, more, kc_models).check(first)):
+        source = open_table(source, options)
+        return build_steps(source, options, kc_models or None)
+
+
+def build_steps(
+    table: Table, options: ReadOptions, kc_models: Sequence[str] | None, strict: bool = False
+) -> Steps:
+    """None stands for all KC models. If `strict`, even one unknown outcome is refused."""
+    reload = partial(load_steps, table, kc_models=kc_models)
+    log, notes = _read_log(table, options, kc_models, strict)
+    answers = Answers(log)
+    steps = Steps(
+        answers.table,
+        log.header,
+        options,
+        in_sorted_order(log.student[answers.rows]),
+        log.correct[answers.rows],
+        [part[answers.rows] for part in log.item_parts],
+        answers.answer_of_row,
+        list(log.header.kc_models),
+        (*notes, *answers.notes),
+        answers,
+        reload,
+    )
+    if options.kc_table is not None:
+        return _with_kc_table(steps, kc_models)
+    return replace(steps, kc_models=_chosen(table.name, kc_models, steps.kc_models))
+
+
+def _chosen(table: str, wanted: Sequence[str] | None, models: list[str]) -> list[str]:
+    if not (wanted and models):
+        return models
+    return list(dict.fromkeys(choose_kc_model(table, name, models) for name in wanted))
+
+
+def _read_log(
+    table: Table, options: ReadOptions, kc_models: Sequence[str] | None, strict: bool
+) -> tuple[Log, list[str]]:
+    if table.meanings(options.columns).holds_transactions:
         table, options = roll_up(table, options), ReadOptions()
-        header = Header(table.name, table.header, {})
-    student = header.require(header.role("student", names.STUDENT), names.STUDENT, "student")
-    outcome = header.outcome_column()
-    models = list(header.kc_models)
-    if kc_models:
-        if not models:
-            raise _no_kc_column(header)
-        models = list(dict.fromkeys(choose_kc_model(table.name, m, models) for m in kc_models))
-    items = header.item_columns().values()
-    wanted = [student, outcome, *items, header.find(names.VIEW), header.find("Sample")]
-    for model in models:
-        wanted += header.kc_models[model].kcs + header.kc_models[model].opportunities
-    columns = table.read([at for at in wanted if at is not None])
-    rows = len(columns[student])
+    else:
+        table = select_rows(table, options.where)
+    header = table.meanings(options.columns)
+    student, outcome = header.student_column(), header.outcome_column()
+    if student is None:
+        roles = ("student", *["kc"] * (options.kc_table is None), "outcome")
+        raise missing_columns(table, header, options, roles)
+    wanted = [student, outcome, *header.item_columns().values(), header.find(names.VIEW)]
+    if options.kc_table is None and kc_models != []:
+        for model in _chosen(table.name, kc_models, list(header.kc_models)):
+            wanted += header.kc_models[model].kcs + header.kc_models[model].opportunities
+    rows = len(table.read([at for at in wanted if at is not None])[0])
     if not rows:
         raise InputError(f"{table.name} has a header but no rows; export it again.")
-    correct: Ints = np.full(rows, UNSCORED, np.int8)
+    outcomes: Ints = np.full(rows, UNSCORED, np.int8)
+    notes = list(table.notes)
     if outcome is not None:
-        correct = scores(read_outcomes(table, columns[outcome], options.codes))
-    identity = [columns[student], *(columns[at] for at in items)]
-    check_samples(table, header, columns, identity)
-    step_of_row = find_split_steps(table, header, columns, identity, correct)
-    notes, first = table.notes, slice(None) if step_of_row is None else first_of_groups(step_of_row)
-    student_column, *item_parts = (column[first] for column in identity)
-    if len(table.header) - 1 in columns and table.may_be_cut_off(rows - 1, rows):
-        notes += (
+        allowed = 0 if strict else RARE
+        outcomes, unknown = read_outcomes(table, outcome, table.column(student), options, allowed)
+        notes += unknown
+    if len(table.header) - 1 in wanted and table.may_be_cut_off(rows - 1, rows):
+        notes.append(
             f"Row {rows:,}, the last, has all its cells but no line break. If the file was cut "
-            "off there, its last cell may be incomplete.",
+            "off there, its last cell may be incomplete."
         )
-    if step_of_row is not None:
-        notes += (f"{rows:,} rows, one for each KC of a step, make {len(student_column):,} steps.",)
-    return Steps(
-        table,
-        header,
-        options,
-        in_sorted_order(student_column),
-        correct[first],
-        item_parts,
-        step_of_row,
-        models,
-        notes,
-        columns,
+    return Log(table, header, options, table.column(student), scores(outcomes)), notes
+
+
+def _with_kc_table(steps: Steps, kc_models: Sequence[str] | None) -> Steps:
+    if steps.item is None:
+        raise missing_columns(steps.table, steps.header, steps.options, ("item",))
+    joined = read_kc_table(steps.options, steps.items, steps.header)
+    notes = [joined.note]
+    if replaced := [model for model in joined.models if model in steps.kc_models]:
+        notes.append(f"Its {names.listing(replaced)} takes the place of the file's own.")
+    models = _chosen(
+        steps.table.name, kc_models, list(dict.fromkeys([*joined.models, *steps.kc_models]))
     )
-
-
-def _no_kc_column(header: Header) -> InputError:
-    return MissingColumnError(
-        f'{header.table} has no "KC (model)" column; export it from DataShop with a KC model, or '
-        f"name the KC column with --kc-column. Its columns are {names.listing(header.names)}."
+    for model in models:
+        if model in joined.models:
+            steps = steps.with_kc_model(model, joined.models[model])
+    return replace(
+        steps,
+        kc_models=models,
+        notes=(*steps.notes, *notes),
+        step_ids=joined.step_ids,
+        kc_table=joined.table,
     )

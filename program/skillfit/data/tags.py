@@ -1,5 +1,6 @@
 """The KCs of each step under one KC model, with their opportunities."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -17,18 +18,22 @@ from skillfit.arrays import (
     stable_order,
     starts_of,
 )
+from skillfit.data.kc_lists import JOIN, split_kcs
 from skillfit.errors import InputError
+from skillfit.read.advice import AmbiguityError
 from skillfit.read.cells import (
     MISSING,
     among,
     categorical,
+    counting_numbers,
     in_sorted_order,
-    numbers,
+    to_text,
 )
 from skillfit.read.limits import KCS_A_STEP, OPPORTUNITY
 from skillfit.read.table import Table
+from skillfit.text import counted
 
-JOIN = "~~"
+_RECOUNT = {"recount": True}
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,16 +81,18 @@ class Tags:
 
 @dataclass(frozen=True, eq=False)
 class _Lists:
-    """The ~~ lists in a column's distinct values: how long each is, and their parts."""
+    """The lists in a column's distinct values: how long each is, and their parts."""
 
     column: pd.Categorical
     lengths: Ints
     parts: pd.Categorical
 
     @classmethod
-    def split(cls, column: pd.Categorical, absent: frozenset[str]) -> "_Lists":
+    def split(
+        cls, column: pd.Categorical, absent: frozenset[str], separator: str | None
+    ) -> "_Lists":
         lists = [
-            [] if label in absent else [part.strip() for part in label.split(JOIN) if part.strip()]
+            [] if label in absent else split_kcs(label, separator)
             for label in column.categories.tolist()
         ]
         lengths = compact(np.array([len(parts) for parts in lists], np.intp))
@@ -106,16 +113,23 @@ class _Lists:
 
 
 def read_tags(
-    table: Table, model: str, kcs: list[pd.Categorical], opportunities: list[pd.Categorical]
+    table: Table,
+    model: str,
+    kcs: list[pd.Categorical],
+    opportunities: list[pd.Categorical],
+    separator: str | None = None,
 ) -> Tags:
     """Each row's KCs, from one or several KC columns. Opportunities are 0 where none is given."""
     if opportunities and len(opportunities) != len(kcs):
-        raise InputError(
+        raise AmbiguityError(
             f"{table.name} has {len(kcs)} KC and {len(opportunities)} Opportunity columns for "
-            f'"{model}"; give each KC column its own Opportunity column.'
+            f'"{model}". Give each KC column its own, or have them counted afresh.',
+            _RECOUNT,
         )
     given: list[pd.Categorical | None] = [*opportunities] or [None] * len(kcs)
-    parts = [_read_column(table, model, *columns) for columns in zip(kcs, given, strict=True)]
+    parts = [
+        _read_column(table, model, *columns, separator) for columns in zip(kcs, given, strict=True)
+    ]
     tags = parts[0]
     if len(parts) > 1:
         kc = union_categoricals([part.kc for part in parts])
@@ -133,16 +147,21 @@ def _check_count(table: Table, model: str, count: Ints) -> None:
 
 
 def _read_column(
-    table: Table, model: str, kcs: pd.Categorical, opportunities: pd.Categorical | None
+    table: Table,
+    model: str,
+    kcs: pd.Categorical,
+    opportunities: pd.Categorical | None,
+    separator: str | None,
 ) -> Tags:
     # A KC may really be called NA. It is one if it has an opportunity.
-    names = _Lists.split(kcs, MISSING if opportunities is None else table.blanks)
+    separator = separator or (None if opportunities is None else JOIN)
+    names = _Lists.split(kcs, MISSING if opportunities is None else table.blanks, separator)
     count = names.count
     _check_count(table, model, count)
     if opportunities is None:
         opportunity: Ints = np.zeros(count.sum(), np.int8)
     else:
-        given = _Lists.split(opportunities, MISSING)
+        given = _Lists.split(opportunities, MISSING, separator)
         count = count * ~(among(kcs, MISSING) & (given.count == 0))
         _check_lengths(table, model, count, given.count)
         entries = given.entries(count)
@@ -159,33 +178,29 @@ def _check_lengths(table: Table, model: str, kcs: Ints, opportunities: Ints) -> 
     unequal = (kcs > 0) & (kcs != opportunities)
     if unequal.any():
         row = int(np.argmax(unequal))
-        fix = "export it again, or delete the Opportunity column to have them counted"
+        cause = (
+            f"{table.place(row)}: {counted(kcs[row], 'KC')} but {opportunities[row]} "
+            f'opportunit{"y" if opportunities[row] == 1 else "ies"} in "{model}"'
+        )
         if table.may_be_cut_off(row, len(kcs)):
             fix = "the file is cut off mid-line, so download it again or delete that line"
-        table.refuse(
-            unequal,
-            f"{kcs[row]} KC{'s' * int(kcs[row] != 1)} but {opportunities[row]} "
-            f'opportunit{"y" if opportunities[row] == 1 else "ies"} in "{model}"; {fix}.',
-        )
+            raise InputError(f"{cause}; {fix}.")
+        raise AmbiguityError(f"{cause}. Export it again, or have them counted afresh.", _RECOUNT)
 
 
 def _read_opportunities(model: str, entries: pd.Categorical, place: Callable[[int], str]) -> Ints:
-    # Excel can group thousands. With a point, "1.000" could as well be 1, and is read so.
-    values = numbers(categorical([_without_grouping(text) for text in entries.categories]))
+    values = counting_numbers(to_text(entries.categories))
     valid = (values >= 1) & (values <= OPPORTUNITY) & (values == np.floor(values))
     bad = ~valid[entries.codes]
     if bad.any():
         at = int(np.argmax(bad))
         number = values[entries.codes[at]]
-        found = "text" if np.isnan(number) else f"{number:g}"
-        raise InputError(
-            f'{place(at)}: the opportunity in "{model}" is {found}, '
-            f"not a whole number from 1 to {OPPORTUNITY:,}. Mend it, or delete the Opportunity "
-            "column to have them counted."
+        cause = f'{place(at)}: the opportunity in "{model}" is'
+        if listed := re.fullmatch(r"\d+ ?([^\w\s.]|_) ?\d+(?: ?\1 ?\d+)*", entries[at]):
+            raise AmbiguityError(f"{cause} a list without {JOIN}.", {"kc_separator": listed[1]})
+        raise AmbiguityError(
+            f"{cause} {'text' if np.isnan(number) else f'{number:g}'}, not a whole number from 1 "
+            f"to {OPPORTUNITY:,}. Mend it, or have them counted afresh.",
+            _RECOUNT,
         )
     return compact(np.where(valid, values, 0).astype(np.int64))[entries.codes]
-
-
-def _without_grouping(number: str) -> str:
-    head, *groups = number.replace("\u00a0", ",").replace(" ", ",").split(",")
-    return head + "".join(groups) if all(len(group) == 3 for group in groups) else number

@@ -1,41 +1,52 @@
 """A transaction export: who did what when, and in which view of which problem."""
 
 from functools import cached_property
+from itertools import chain, zip_longest
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from skillfit.arrays import (
     Floats,
     Ints,
+    Mask,
     changes,
+    count_earlier,
     first_of_groups,
     group_numbers,
     runs,
-    stable_order,
 )
+from skillfit.data.log import missing_columns
 from skillfit.data.outcomes import read_outcomes
+from skillfit.data.row_order import order_of_ties, ranks
 from skillfit.errors import InputError
 from skillfit.read import header as names
+from skillfit.read.advice import AmbiguityError
 from skillfit.read.cells import (
     BLANKS,
     MISSING,
     among,
+    apply,
     categorical,
+    counting_numbers,
     in_sorted_order,
+    join_lists,
     numbers,
     relabel,
+    to_text,
 )
-from skillfit.read.header import Header
 from skillfit.read.options import ReadOptions
 from skillfit.read.table import Table
-from skillfit.read.times import read_times
+from skillfit.read.times import TimeColumn, Times
 
-_PROBLEM_START = "Problem Start Time"
+_PROBLEM_START, _ATTEMPT = "Problem Start Time", "Attempt At Step"
+_SUBTYPE, _BY_TUTOR = "Student Response Subtype", "tutor-performed"
 _OPTIONAL = (
     "Row",
     "Sample Name",
-    "Attempt At Step",
+    _ATTEMPT,
+    _SUBTYPE,
     "Duration (sec)",
     _PROBLEM_START,
     names.VIEW,
@@ -49,47 +60,91 @@ class Transactions:
     """The columns of a transaction export. `kept` lists the rows with a step, step by step."""
 
     def __init__(self, table: Table, options: ReadOptions) -> None:
-        self.table, self.header = table, Header(table.name, table.header, options.columns)
-        header = self.header
-        student = header.require(header.role("student", names.STUDENT), names.STUDENT, "student")
-        needed = [names.OUTCOME, names.PROBLEM, names.STEP, "Time"]
-        self._at = {name: header.require(header.find(name), name) for name in needed}
+        self.table, self.options = table, options
+        self.header = header = table.meanings(options.columns)
+        if (student := header.student_column()) is None:
+            raise missing_columns(table, header, options, ("student",))
+        self._at = {name: header.require(name) for name in names.TRANSACTION_COLUMNS}
         self._at |= {name: at for name in _OPTIONAL if (at := header.find(name)) is not None}
-        self._conditions = header.find_all("Condition Name")
-        kcs = [at for model in header.kc_models.values() for at in model.kcs]
-        levels = [at for _, at in header.levels]
-        self.columns = table.read([student, *self._at.values(), *self._conditions, *levels, *kcs])
-        self.student = in_sorted_order(self.columns[student])
+        self._conditions = [header.find_all(f"Condition {part}") for part in ("Name", "Type")]
+        self._kcs = [at for model in header.kc_models.values() for at in model.kcs]
+        others = [*chain(*self._conditions), *(at for _, at in header.levels), *self._kcs]
+        table.read([student, *self._at.values(), *others])
+        self.student = in_sorted_order(table.column(student))
         self.rows = len(self.student)
-        self.outcome = read_outcomes(table, self[names.OUTCOME], options.codes)
-        self.time = read_times(table, "Time", self["Time"], options.date_order)
+        self.outcome, self.notes = read_outcomes(
+            table, self._at[names.OUTCOME], self.student, options
+        )
+        self.time = self._times("Time", options.date_order)
         self.has_step = ~among(self[names.STEP], BLANKS | {"NA"})
         if not self.has_step.any():
             raise InputError(f"{table.name} has no transaction with a step name; export it again.")
-        table.refuse(
-            self.has_step & np.isnan(self.time.seconds),
-            "a transaction has no time, so its place among the others is unknown; fill it in.",
-        )
-        # Equal times keep the export's own order, which the Row column remembers.
-        self.in_time = np.lexsort([self.numbers("Row"), self.time.seconds, self.student.codes])
-        self.rank = np.argsort(self.in_time)
-        started = read_times(table, _PROBLEM_START, self[_PROBLEM_START], self.time.date_order)
-        self.problem_start = started.seconds
+        if (untimed := self.has_step & np.isnan(self.time.seconds)).any():
+            raise AmbiguityError(
+                f"{table.place(int(np.argmax(untimed)))}: a transaction has no time, so its place "
+                "among the others is unknown. Fill it in, or leave such rows out.",
+                {"where": ("Time!=",)},
+            )
+        self.rank = self._rank()
+        self.in_time = np.argsort(self.rank)
+        self.problem_start = self._times(_PROBLEM_START, self.time.date_order).seconds
         self.view = self._join_resubmissions(self._views())
         kept = np.flatnonzero(self.has_step)
         keys = (self.problem, self.view, self[names.STEP].codes, self["Sample Name"].codes)
         step = group_numbers(self.student.codes[kept], *(key[kept] for key in keys))
-        ties = [self.rank, self.numbers("Attempt At Step"), self.time.seconds]
+        ties = [self.rank, self.numbers(_ATTEMPT), self.time.seconds]
         order = np.lexsort([*(tie[kept] for tie in ties), step])
+        order = order[~self._copies(kept[order], step[order])]
         self.kept, self.step = kept[order], step[order]
+        self._note_tutor()
 
     def __getitem__(self, name: str) -> pd.Categorical:
         if name in self._at:
-            return self.columns[self._at[name]]
+            return self.table.column(self._at[name])
         return categorical([""])[np.zeros(self.rows, np.int8)]
 
     def numbers(self, name: str) -> Floats:
         return numbers(self[name])
+
+    def _times(self, name: str, date_order: str | None) -> Times:
+        return TimeColumn(name, pa.chunked_array([to_text(self[name])]), date_order).settled(
+            self.table
+        )
+
+    def _rank(self) -> Ints:
+        """By student and time. Equal times keep the export's own order, which Row remembers."""
+        student, time = self.student.codes, self.time.seconds
+        named = self.header.mapped.get("order")
+        row = counting_numbers(to_text(self["Row"] if named is None else self.table.column(named)))
+        if not np.isnan(row).all() or self.options.file_order:
+            return ranks(student, time, row)
+        order = order_of_ties(self.table.name, "Time", student, time)
+        first = np.flatnonzero(self.has_step & ~(self.numbers(_ATTEMPT) > 1))
+        kcs = [column.codes[first] for column in self.table.read(self._kcs[:1])]
+        order.check(first, self.outcome[first], student[first], *kcs)
+        return ranks(student, order.rank)
+
+    def _copies(self, rows: Ints, step: Ints) -> Mask:
+        """Exports that overlap repeat a step's attempt, with its number and its time."""
+        keys = [self[name].codes[rows] for name in (_ATTEMPT, "Time", names.OUTCOME)]
+        if _ATTEMPT not in self._at or self.options.duplicates == "keep":
+            return np.zeros(len(rows), bool)
+        copy = (count_earlier(step, *keys) > 0) & (self.numbers(_ATTEMPT)[rows] > 0)
+        if copy.any():
+            again = count_earlier(step, *keys, *(c.codes[rows] for c in self.table.read(self._kcs)))
+            copy &= again > 0
+        self.notes += [f"{copy.sum():,} transactions are duplicates, and were left out."] * bool(
+            copy.any()
+        )
+        return copy
+
+    def _note_tutor(self) -> None:
+        by_tutor = apply(self[_SUBTYPE], lambda text: names.loosely(text) == "tutorperformed", bool)
+        if count := (by_tutor & self.has_step).sum():
+            self.notes.append(
+                f"{count:,} transactions are {_BY_TUTOR}, and count as the student's own. To leave "
+                f'them out, add --where "{_SUBTYPE}!={self[_SUBTYPE][int(np.argmax(by_tutor))]}"'
+            )
 
     def _joined(self, columns: list[tuple[str, pd.Categorical]]) -> pd.Categorical:
         """Each row's non-blank values, each after its column's prefix, joined by commas."""
@@ -102,28 +157,52 @@ class Transactions:
 
     @cached_property
     def hierarchy(self) -> pd.Categorical:
-        levels = [(f"{name} ", self.columns[at]) for name, at in self.header.levels]
+        levels = [(f"{name} ", self.table.column(at)) for name, at in self.header.levels]
         return self._joined(levels) if levels else self[names.HIERARCHY]
 
-    @cached_property
-    def condition(self) -> pd.Categorical:
-        joined = self._joined([("", self.columns[at]) for at in self._conditions])
-        return relabel(joined, lambda text: ", ".join(sorted(set(text.split(", ")))) or ".")
+    def conditions(self, group: Ints) -> pd.Categorical:
+        """Each group's conditions as "name (type)", sorted by type and then by name."""
+        found = [pd.DataFrame({"group": group[:0], "type": "", "name": ""})]
+        for at, kind in zip_longest(*self._conditions):
+            if at is not None:
+                name = self.table.column(at)
+                types = self[""] if kind is None else self.table.column(kind)
+                rows = first_of_groups(group_numbers(group, name.codes, types.codes))
+                rows = rows[~among(name, MISSING)[rows]]
+                types = relabel(types[rows], lambda text: "" if text in MISSING else f" ({text})")
+                cells = {"type": np.asarray(types), "name": np.asarray(name[rows])}
+                found.append(pd.DataFrame({"group": group[rows], **cells}))
+        each = pd.concat(found).drop_duplicates().sort_values(["group", "type", "name"])
+        count = np.bincount(each["group"], minlength=group.max() + 1)
+        joined = join_lists(to_text(each["name"] + each["type"]), count, ", ")
+        return relabel(categorical(joined), lambda text: text or ".")
 
     @cached_property
     def problem(self) -> Ints:
         return group_numbers(self.hierarchy.codes, self[names.PROBLEM].codes)
 
     def _views(self) -> Ints:
-        """The logged view. Without one, it goes up when a student returns from another problem."""
+        """The logged view, or else DataShop's: 1 and the problem's earlier start times.
+
+        In a table with neither column, the view goes up when a student returns to a problem.
+        """
         logged = self.numbers(names.VIEW)
         valid = (logged >= 0) & (logged < 2**31)
-        student, problem = self.student.codes[self.in_time], self.problem[self.in_time]
-        by_problem = stable_order(student, problem)
-        visits = np.cumsum(changes(student, problem)[by_problem])
-        starts, counts = runs(student[by_problem], problem[by_problem])
-        counted = np.empty(self.rows, np.int64)
-        counted[self.in_time[by_problem]] = visits - np.repeat(visits[starts] - 1, counts)
+        if valid.all():
+            return logged.astype(np.int64)
+        student, started = self.student.codes, ~np.isnan(self.problem_start)
+        visit: Ints
+        if names.VIEW in self._at or started.any():
+            visit = np.unique(self.problem_start, return_inverse=True)[1]
+        else:
+            moves = changes(student[self.in_time], self.problem[self.in_time])
+            visit = np.cumsum(moves, dtype=np.int64)[self.rank]
+            started[:] = True
+        visit = group_numbers(student, self.problem, visit)
+        first = first_of_groups(visit)
+        counted = (
+            np.where(started, count_earlier(student[first], self.problem[first])[visit], 0) + 1
+        )
         return np.where(valid, logged, counted).astype(np.int64)
 
     def _join_resubmissions(self, view: Ints) -> Ints:
@@ -141,14 +220,16 @@ class Transactions:
         return np.where(started_once[visit], lowest[visit], view)
 
     def starts(self) -> Floats:
-        """When work on each transaction began: at the last earlier one, or with its problem."""
-        order = self.in_time[
-            stable_order(*(k[self.in_time] for k in (self.student.codes, self.problem, self.view)))
-        ]
-        opens = changes(self.student.codes[order], self.problem[order], self.view[order])
-        time, start = self.time.seconds, np.empty(self.rows)
-        before = np.where(opens, self.problem_start[order], np.roll(time[order], 1))
-        firsts, counts = runs(np.cumsum(opens), time[order])
-        start[order] = before[firsts].repeat(counts)
-        start = np.where(np.isnan(start), time - self.numbers("Duration (sec)"), start)
-        return np.where(time - start <= _LONGEST_PAUSE_SECONDS, start, np.nan)
+        """When work on each transaction began: at the student's last one, or with its problem.
+
+        Transactions of the same second begin together.
+        """
+        order, time = self.in_time, self.time.seconds[self.in_time]
+        follows = ~changes(self.student.codes[order]) & np.roll(self.has_step[order], 1)
+        firsts, counts = runs(self.student.codes[order], time)
+        before = np.where(follows & self.has_step[order], np.roll(time, 1), np.nan)
+        before = np.fmin.reduceat(before, firsts).repeat(counts)
+        start = np.fmax(before, np.minimum(self.problem_start[order], time))
+        if _PROBLEM_START not in self._at:
+            start = np.where(np.isnan(start), time - self.numbers("Duration (sec)")[order], start)
+        return np.where(time - start <= _LONGEST_PAUSE_SECONDS, start, np.nan)[self.rank]

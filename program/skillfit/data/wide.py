@@ -1,6 +1,9 @@
 """A wide matrix: a row a student and a column an item, with or without names for either."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,38 +11,36 @@ import pandas as pd
 import pyarrow as pa
 
 from skillfit.arrays import Ints, compact
+from skillfit.data.item_columns import check_item_columns, check_orientation, matching
 from skillfit.data.outcomes import (
-    CODE_OPTIONS,
+    CORRECT,
+    INCORRECT,
     STRANGE,
     UNSCORED,
     OutcomeWords,
-    name_words,
     scores,
+    unknown_codes,
 )
+from skillfit.data.selection import select_rows
 from skillfit.errors import InputError
+from skillfit.read import usual_names as usual
 from skillfit.read.cells import (
     apply,
+    categorical,
     concatenate,
+    numbers,
     to_text,
 )
-from skillfit.read.header import Header, listing, loosely
+from skillfit.read.header import STUDENT, listing, loosely
 from skillfit.read.limits import MATRIX_CELLS, MATRIX_ITEMS, MATRIX_STUDENTS, check_limit
 from skillfit.read.options import ReadOptions
-from skillfit.read.table import Table
+from skillfit.read.table import NO_HEADER, Table
 from skillfit.read.text_table import TextTable
 
 _ID_NAMES = {
-    "id",
-    "student",
-    "studentid",
-    "anonstudentid",
-    "user",
-    "userid",
-    "person",
-    "name",
-    "row",
+    loosely(name) for name in (STUDENT, "name", *usual.STUDENT, *usual.ROW_NUMBER) if len(name) > 1
 }
-_ID_NAMES |= {"personid", "index", "indexlevel0", "unnamed0"}
+_OTHER_CODES = "holds codes other than 0, 1, true and false"
 # More distinct values than this, and nearly one a row, make a column of ids rather than of codes.
 _MOST_CODES = 10
 
@@ -64,12 +65,8 @@ def _numbered(word: str, count: int) -> list[str]:
     return [f"{word}{number}" for number in range(1, count + 1)]
 
 
-def _strange_codes(place: str, words: list[str]) -> InputError:
-    return InputError(
-        f"{place} holds codes other than 0, 1, true and false: {name_words(words)}. Say what "
-        f"each value means with {CODE_OPTIONS} (codes= in the library), as in --missing-code 9, "
-        "or remove what is no answer."
-    )
+def _known(outcomes: Ints) -> set[int]:
+    return {outcome for outcome in (CORRECT, INCORRECT) if (outcomes == outcome).any()}
 
 
 def read_array(array: Any, options: ReadOptions) -> Matrix:
@@ -79,48 +76,160 @@ def read_array(array: Any, options: ReadOptions) -> Matrix:
         raise InputError("Give the responses as a path, a DataFrame or an array.") from error
     if values.ndim != 2:
         raise InputError(f"The array has shape {values.shape}; give it as students x items.")
+    values = values.T if options.rows_are == "items" else values
     check_matrix_size("The array", *values.shape)
-    meaning = OutcomeWords(options.codes)
+    meaning = OutcomeWords(options)
     distinct = np.unique(values)
     outcomes = np.array([meaning(str(value)) for value in distinct], np.int8)
     if (outcomes == STRANGE).any():
-        raise _strange_codes("The array", [f"{value:g}" for value in distinct[outcomes == STRANGE]])
+        words = [f"{value:g}" for value in distinct[outcomes == STRANGE]]
+        raise unknown_codes(f"The array {_OTHER_CODES}", words, _known(outcomes))
     matrix = scores(outcomes)[np.searchsorted(distinct, values)]
     return Matrix(matrix, _numbered("student", len(matrix)), _numbered("item", matrix.shape[1]))
 
 
 def read_wide(table: Table, options: ReadOptions, index: Any = None) -> Matrix:
-    """`index` is a DataFrame's, and names the students where no column does."""
-    meaning, width = OutcomeWords(options.codes), len(table.header)
-    check_matrix_size(table.name, 0, width - 1)
-    # A first line of nothing but answers, after an id perhaps, is no header.
-    first_line = [meaning(cell) for cell in table.header[1:]]
-    headless = isinstance(table, TextTable) and STRANGE not in first_line
-    cells = _all_cells(table, headless)
-    codes = cells.codes.reshape(-1, width)
-    outcomes = scores(apply(cells, meaning, np.int8)).reshape(-1, width)
-    titles = [""] * width if headless else [name.strip() for name in table.header]
-    named = Header(table.name, table.header, options.columns).mapped.get("student")
-    ids = [at for at in range(width) if at == named or _holds_ids(titles[at], at, codes, outcomes)]
-    # A separator at the end of each line leaves a last column with no name and no answers.
-    unused = [at for at in range(width) if not titles[at] and (outcomes[:, at] == UNSCORED).all()]
-    items = [at for at in range(width) if at not in ids and (at < width - 1 or at not in unused)]
-    names = [titles[at] or f"item{number}" for number, at in enumerate(items, 1)]
-    if repeated := sorted({name for name in names if names.count(name) > 1}):
-        raise InputError(f"{table.name} has several items named {listing(repeated)}; rename them.")
-    strange = outcomes[:, items] == STRANGE
-    if strange.any():
-        row, column = np.unravel_index(np.argmax(strange), strange.shape)
-        words = cells.categories[np.unique(codes[:, items][strange])].tolist()
-        raise _strange_codes(
-            f"{table.place(int(row) - headless)}, {listing([names[column]])},", words
-        )
-    students = _numbered("student", len(codes)) if index is None else list(map(str, index))
+    """`index` is a DataFrame's, and names the rows where no column does."""
+    grid = _Grid(table, options)
+    named = table.meanings(options.columns).mapped.get("student")
+    ids = [at for at in range(len(grid.titles)) if at == named or grid.holds_ids(at)]
+    columns = grid.choose_columns(options, ids)
+    labels = [""] * len(grid.codes)
     if ids:
-        students = cells.categories[codes[:, ids[-1] if named is None else named]].tolist()
-    shown = [titles[at] or f"column {at + 1}" for at in ids]
-    notes = (f"Read as student ids, not as items: {listing(shown)}.",) if len(ids) > 1 else ()
-    return Matrix(outcomes[:, items], students, names, notes)
+        labels = grid.texts[grid.codes[:, ids[-1] if named is None else named]].tolist()
+    elif index is not None:
+        labels = list(map(str, index[grid.table.input_rows(np.arange(len(labels)))]))
+    titles, turned = [grid.titles[at] for at in columns], options.rows_are == "items"
+    if columns and labels:
+        grid.check_not_correlations()
+        if options.rows_are is None and named is None:
+            check_orientation(table.name, titles, grid.titles[0] if ids else "", labels)
+        if not (turned or options.keep_columns):
+            check_item_columns(
+                table.name, titles, grid.codes[:, columns], grid.outcomes[:, columns]
+            )
+        grid.check_codes(columns, turned)
+    students, items = (titles, labels) if turned else (labels, titles)
+    if not any(students):
+        students = _numbered("student", len(students))
+    items = [name or f"item{number}" for number, name in enumerate(items, 1)]
+    if repeated := sorted(name for name, count in Counter(items).items() if count > 1):
+        if not options.keep_columns:
+            raise InputError(
+                f"{table.name} has several items named {listing(repeated)}; rename them."
+            )
+        items = [f"{name} #{n}" if name in repeated else name for n, name in enumerate(items, 1)]
+    if len(ids) > 1:
+        shown = listing(grid.titles[at] or f"column {at + 1}" for at in ids)
+        grid.notes.append(f"Read as student ids, not as items: {shown}.")
+    matrix = grid.outcomes[:, columns]
+    return Matrix(matrix.T if turned else matrix, students, items, tuple(grid.notes))
+
+
+class _Grid:
+    """All cells: `codes` are their places among `texts`, and `outcomes` their meanings."""
+
+    def __init__(self, table: Table, options: ReadOptions) -> None:
+        meaning, width = OutcomeWords(options), len(table.header)
+        check_matrix_size(table.name, 0, width - 1)
+        self.headless = isinstance(table, TextTable) and _is_answers(table.header, meaning)
+        self.table = table if self.headless else select_rows(table, options.where)
+        if self.headless and options.where:
+            raise InputError(f"{table.name} has no header, so --where cannot name a column.")
+        self.titles = [""] * width if self.headless else [name.strip() for name in table.header]
+        cells = _all_cells(self.table, self.headless)
+        self.texts, self.codes = cells.categories, cells.codes.reshape(-1, width)
+        self.outcomes = scores(apply(cells, meaning, np.int8)).reshape(-1, width)
+        words = [title if re.search(r"[^\W\d]", title) else None for title in self.titles]
+        recurs = (self.codes == self.texts.get_indexer(words)) & (self.outcomes == STRANGE)
+        if (recurs.sum(axis=0) > 0.1 * len(recurs) + 1).any() or any(
+            re.search(r"\w@\w", t) for t in self.titles
+        ):
+            raise InputError(f"{table.name} is no matrix of answers. {NO_HEADER}")
+        self.notes = list(self.table.notes[len(table.notes) :])
+        self._values = numbers(categorical(self.texts))
+        while self._ends_in_summary():
+            self.codes, self.outcomes = self.codes[:-1], self.outcomes[:-1]
+            self.notes.append("A last row of the columns' means or sums was left out.")
+
+    def _ends_in_summary(self) -> bool:
+        """Whether the last row alone has odd numbers, and they are the means or sums above."""
+        if len(self.codes) < 4 or (self.outcomes[-1] == STRANGE).mean() < 0.3:
+            return False
+        values = self._values[self.codes[:, ~np.isnan(self._values[self.codes[-1]])]]
+        last, total = values[-1], np.nansum(values[:-1], axis=0)
+        means = [
+            total / np.maximum(n, 1) for n in ((values[:-1] >= 0).sum(axis=0), len(values) - 1)
+        ]
+        summaries = [(total, 0), *((m, 0.051) for m in means), *((100 * m, 0.51) for m in means)]
+        fits = np.any([abs(last - summary) <= error for summary, error in summaries], axis=0)
+        return len(fits) > 2 and fits.mean() > 0.8
+
+    def holds_ids(self, at: int) -> bool:
+        if not (self.outcomes[:, at] == STRANGE).any():
+            return False
+        if loosely(self.titles[at]) in _ID_NAMES:
+            return True
+        distinct, rows = len(np.unique(self.codes[:, at])), len(self.codes)
+        return at == 0 and distinct > min(_MOST_CODES, rows - 1) and distinct > 0.9 * rows
+
+    def choose_columns(self, options: ReadOptions, ids: list[int]) -> list[int]:
+        name, last = self.table.name, len(self.titles) - 1
+        dropped = {*ids, *matching(name, options.drop_columns, self.titles)}
+        # A separator at the end of each line leaves a last column with no name and no answers.
+        if not self.titles[last] and (self.outcomes[:, last] == UNSCORED).all():
+            dropped.add(last)
+        return [
+            at
+            for at in matching(name, options.keep_columns or "*", self.titles)
+            if at not in dropped
+        ]
+
+    def check_not_correlations(self) -> None:
+        size = len(self.codes)
+        if size < 3 or not 0 <= len(self.titles) - size <= 1:
+            return
+        values = self._values[self.codes[:, -size:]]
+        mirrored = np.isnan(values) | np.isnan(values.T) | np.isclose(values, values.T, atol=1e-3)
+        if mirrored.all() and (values % 1 > 0).any():
+            raise InputError(
+                f"{self.table.name} holds correlations or covariances. Counting skills needs the "
+                "answers themselves, with a row for each student and a column for each item."
+            )
+
+    def check_codes(self, columns: list[int], turned: bool) -> None:
+        outcomes, codes = self.outcomes[:, columns], self.codes[:, columns]
+        strange = outcomes == STRANGE
+        if not strange.any():
+            return
+        row, at = divmod(int(np.argmax(strange)), len(columns))
+        title = self.titles[columns[at]]
+        column = listing([title]) if title and not turned else f"column {columns[at] + 1}"
+        # Text that stands in one column only may be a name.
+        spread = Counter(
+            chain(*(np.unique(codes[:, n][strange[:, n]]) for n in range(len(columns))))
+        )
+        private = [
+            self.texts[c]
+            for c, n in spread.items()
+            if n == 1 and len(self.texts[c]) > 2 and np.isnan(self._values[c])
+        ]
+        place = f"{self.table.place(row - self.headless)}, {column}, {_OTHER_CODES}"
+        raise unknown_codes(place, self.texts[list(spread)].tolist(), _known(outcomes), private)
+
+
+def _is_answers(cells: list[str], meaning: OutcomeWords) -> bool:
+    """Whether a first line is data: after its ids, known codes or a few short ones that repeat."""
+    cells = cells[1 if len(cells) < 9 else 3 :]
+    strange = {cell for cell in cells if meaning(cell) == STRANGE}
+    short = all(len(cell.strip()) <= 3 for cell in strange)
+    named = [cell for cell in cells if cell.strip()]
+    return (not strange and not _counts_up(cells)) or (short and 2 * len(set(named)) <= len(named))
+
+
+def _counts_up(cells: list[str]) -> bool:
+    values = numbers(categorical(cells))
+    return len(values) > 2 and bool((np.diff(values) == 1).all())
 
 
 def _all_cells(table: Table, headless: bool) -> pd.Categorical:
@@ -134,14 +243,3 @@ def _all_cells(table: Table, headless: bool) -> pd.Categorical:
         by_row = by_column.indices.to_numpy().reshape(width, -1).T.ravel()
         parts.append(pa.DictionaryArray.from_arrays(compact(by_row), by_column.dictionary))
     return concatenate(parts)
-
-
-def _holds_ids(title: str, column: int, codes: Ints, outcomes: Ints) -> bool:
-    if not (outcomes[:, column] == STRANGE).any():
-        return False
-    if loosely(title) in _ID_NAMES:
-        return True
-    distinct = len(np.unique(codes[:, column]))
-    return (
-        column == 0 and distinct > min(_MOST_CODES, len(codes) - 1) and distinct > 0.9 * len(codes)
-    )

@@ -49,6 +49,18 @@ def find_layout(lines: list[str], is_header: IsHeader) -> Layout:
     return _layout_at(at, lines, separator)
 
 
+def is_line_per_sequence(lines: list[str]) -> bool:
+    """Whether a line with a count is followed by lines with that many values each, and again."""
+    rows = [re.findall(r"[^,;\s]+", line) for line in lines]
+    counts = [at for at, row in enumerate(rows[:-2]) if 0 < len(row) <= 2 and row[-1].isdecimal()]
+    fits = [at for at in counts if {str(len(rows[at + n])) for n in (1, 2)} == {rows[at][-1]}]
+    return fits[:1] == [0] and any(len(rows[at + 1]) > 2 for at in fits[1:])
+
+
+def holds_answers(cells: list[str]) -> bool:
+    return any(cell.strip().lower() in _ANSWERS for cell in cells)
+
+
 def _layout_at(at: int, lines: list[str], separator: str) -> Layout:
     rows = [split_line(line, separator) for line in lines[at:]]
     return Layout(separator, at, _has_row_names(lines[at:], rows, separator), _width(rows))
@@ -69,7 +81,7 @@ def _width(rows: list[list[str]]) -> int:
 
 def _is_title(row: list[str], width: int) -> bool:
     filled = [cell.strip() for cell in row if cell.strip()]
-    if any(cell.lower() in _ANSWERS for cell in filled):
+    if holds_answers(row):
         return False
     return 2 * len(filled) <= width or len(row) < width - 1
 

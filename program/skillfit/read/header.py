@@ -1,14 +1,17 @@
 """Finding DataShop's columns, however a program has respelled their names."""
 
 import re
-from collections.abc import Iterable, Mapping
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from skillfit.errors import InputError, MissingColumnError
+from skillfit.errors import InputError
+from skillfit.read import usual_names as usual
 
 STUDENT, FIRST_ATTEMPT, OUTCOME = "Anon Student Id", "First Attempt", "Outcome"
 KDD_FIRST_ATTEMPT = "Correct First Attempt"
 HIERARCHY, PROBLEM, VIEW, STEP = "Problem Hierarchy", "Problem Name", "Problem View", "Step Name"
+TRANSACTION_COLUMNS = (OUTCOME, PROBLEM, STEP, "Time")
 ITEM_PARTS = ["problem_hierarchy", "problem", "step"]
 STEP_TIMES = (
     "Step Start Time",
@@ -34,7 +37,7 @@ _QUALIFIED = re.compile(
 
 def loosely(name: str) -> str:
     """A name without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name).casefold()
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", name)).casefold()
 
 
 def qualified(kind: str, name: str) -> str:
@@ -71,27 +74,31 @@ class KcColumns:
 
 
 class Header:
-    """The meaning of a table's columns. `mapping` names the columns of a plain log by role."""
+    """The meaning of a table's columns. `mapping` has the user's names of columns, by role.
 
-    def __init__(self, table: str, names: list[str], mapping: Mapping[str, str]) -> None:
-        self.table, self.names = table, names
+    `list_columns` gives the sentence that messages about a missing column end with.
+    """
+
+    def __init__(
+        self,
+        table: str,
+        names: list[str],
+        mapping: Mapping[str, str],
+        list_columns: Callable[[], str] = str,
+    ) -> None:
+        self.table, self.names, self.list_columns = table, names, list_columns
         self._loose = [loosely(name) for name in names]
-        self.mapped = {role: self.named(name) for role, name in mapping.items()}
-        self.levels: list[tuple[str, int]] = []
+        self.mapped: dict[str, int] = {role: self.named(name) for role, name in mapping.items()}
         self.kc_models: dict[str, KcColumns] = {}
         found = [(at, _QUALIFIED.fullmatch(name.strip())) for at, name in enumerate(names)]
-        parts = [(at, loosely(m[1]), (m[2] or m[3] or "").strip()) for at, m in found if m]
-        if "kc" in self.mapped:
-            at = self.mapped["kc"]
-            name = next((name for column, _, name in parts if column == at), names[at].strip())
-            self.kc_models[name] = KcColumns([at])
-        for at, kind, name in parts:
-            if kind == "level":
-                self.levels.append((name, at))
-            elif kind == "kc" and "kc" not in self.mapped:
-                self.kc_models.setdefault(name, KcColumns()).kcs.append(at)
+        parts = {at: (loosely(m[1]), (m[2] or m[3] or "").strip()) for at, m in found if m}
+        self.levels = [(name, at) for at, (kind, name) in parts.items() if kind == "level"]
+        kcs = [at for at, (kind, _) in parts.items() if kind == "kc"]
+        for at in [self.mapped["kc"]] if "kc" in self.mapped else kcs or self.like(usual.KC):
+            name = parts[at][1] if at in parts else names[at].strip()
+            self.kc_models.setdefault(name, KcColumns()).kcs.append(at)
         models = list(self.kc_models)
-        for at, kind, name in parts:
+        for at, (kind, name) in parts.items():
             if kind not in ("kc", "level") and len(match := best_matches(name, models)) == 1:
                 columns = self.kc_models[models[match[0]]]
                 (columns.opportunities if kind == "opportunity" else columns.predictions).append(at)
@@ -100,9 +107,9 @@ class Header:
         """The column that a user means by `name`."""
         found = best_matches(name, self.names)
         if len(found) != 1:
-            raise MissingColumnError(
-                f'{self.table} has {len(found) or "no"} columns named "{name}"; choose one of: '
-                f"{listing(self.names, 40)}."
+            raise InputError(
+                f'{self.table} has {len(found) or "no"} columns named "{name}". '
+                + self.list_columns()
             )
         return found[0]
 
@@ -111,11 +118,15 @@ class Header:
         wanted = re.compile(loosely(name) + r"\d*")
         return [at for at, loose in enumerate(self._loose) if wanted.fullmatch(loose)]
 
+    def like(self, names: Iterable[str]) -> list[int]:
+        """The columns that have any of `names`, in the order of the names."""
+        wanted = dict.fromkeys(map(loosely, names))
+        return [at for name in wanted for at, loose in enumerate(self._loose) if loose == name]
+
     def find(self, *names: str) -> int | None:
         """The column of the first of `names` that the table has."""
         for name in names:
-            wanted = loosely(name)
-            found = [at for at, loose in enumerate(self._loose) if loose == wanted]
+            found = self.like([name])
             if len(found) > 1:
                 raise InputError(f'{self.table} has {len(found)} columns named "{name}"; keep one.')
             if found:
@@ -125,32 +136,42 @@ class Header:
     def role(self, role: str, *names: str) -> int | None:
         return self.mapped[role] if role in self.mapped else self.find(*names)
 
-    def require(self, column: int | None, name: str, role: str | None = None) -> int:
-        if column is None:
-            other = f", or name the {role} column with --{role}-column" if role else ""
-            raise MissingColumnError(
-                f'{self.table} has no "{name}" column; export it again from DataShop{other}. '
-                f"Its columns are {listing(self.names)}."
+    def require(self, name: str) -> int:
+        if (at := self.find(name)) is None:
+            raise InputError(
+                f'{self.table} has no "{name}" column; export it again from DataShop. '
+                + self.list_columns()
             )
-        return column
+        return at
+
+    def student_column(self) -> int | None:
+        return self.role("student", STUDENT, *usual.STUDENT)
 
     def outcome_column(self) -> int | None:
-        return self.role("outcome", FIRST_ATTEMPT, KDD_FIRST_ATTEMPT)
+        return self.role("outcome", FIRST_ATTEMPT, KDD_FIRST_ATTEMPT, *usual.OUTCOME)
 
     def item_columns(self) -> dict[str, int]:
         """An item is hierarchy + problem + step, as far as the table has them."""
-        if "item" in self.mapped:
-            return {"step": self.mapped["item"]}
-        found = zip(ITEM_PARTS, map(self.find, (HIERARCHY, PROBLEM, STEP)), strict=True)
-        parts = {part: at for part, at in found if at is not None}
-        return parts if parts.keys() & {"problem", "step"} else {}
+        problem, step = self.find(PROBLEM), self.find(STEP)
+        if "item" in self.mapped or (problem is None and step is None):
+            if (item := self.role("item", *usual.ITEM)) is not None:
+                return {"step": item}
+            if (problem := self.find(*usual.PROBLEM)) is None:
+                return {}
+            step = self.find(*usual.STEP)
+        parts = zip(ITEM_PARTS, (self.find(HIERARCHY), problem, step), strict=True)
+        return {part: at for part, at in parts if at is not None}
+
+    @property
+    def holds_steps(self) -> bool:
+        """Whether this is a student-step table, whose rows are first attempts."""
+        return bool(self.like([FIRST_ATTEMPT, KDD_FIRST_ATTEMPT]))
 
     @property
     def holds_transactions(self) -> bool:
-        if self.mapped.keys() & {"kc", "outcome"}:
+        if self.holds_steps or self.mapped.keys() & {"kc", "outcome"}:
             return False
-        has_attempts = self.find(FIRST_ATTEMPT, KDD_FIRST_ATTEMPT) is not None
-        return not has_attempts and self.find(OUTCOME) is not None
+        return all(self.like([name]) for name in TRANSACTION_COLUMNS)
 
 
 def choose_kc_model(table: str, wanted: str, models: list[str]) -> str:

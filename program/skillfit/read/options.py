@@ -1,24 +1,31 @@
 """What a user can say about a file, for the cases that the file does not settle itself."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from skillfit.errors import InputError
 
 COLUMN_ROLES = ("student", "kc", "outcome", "item", "order")
 CODE_MEANINGS = ("correct", "incorrect", "missing")
-DATE_ORDERS = ("mdy", "dmy")
+CHOICES = {
+    "date_order": ("mdy", "dmy"),
+    "file_order": ("all", "ties"),
+    "attempts": ("first", "all"),
+    "duplicates": ("drop", "keep"),
+    "rows_are": ("students", "items"),
+}
+DATE_ORDERS = CHOICES["date_order"]
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read a file.
+    """How to read a file. `read_steps` explains the options, and these three are for matrices:
 
-    columns      column names by role (student, kc, outcome, item, order), for a plain log
-    codes        outcome values by meaning (correct, incorrect, missing), beside the usual ones
-    encoding     a Python codec name, for text that is neither Unicode nor Western Windows
-    date_order   "mdy" or "dmy", for dates that can be read both ways
-    part         a member of a zip file or a sheet of a workbook, where there are several
+    keep_columns   names, or patterns with *, of the only columns that hold items
+    drop_columns   the same for columns that hold no item
+    rows_are       "students" or "items"
     """
 
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -26,11 +33,43 @@ class ReadOptions:
     encoding: str | None = None
     date_order: str | None = None
     part: str | None = None
+    where: Any = ()
+    correct_from: float | None = None
+    file_order: str | None = None
+    attempts: str | None = None
+    duplicates: str | None = None
+    kc_separator: str | None = None
+    recount: bool | None = None
+    kc_table: Any = None
+    keep_columns: Sequence[str] = ()
+    drop_columns: Sequence[str] = ()
+    rows_are: str | None = None
 
     def __post_init__(self) -> None:
+        where = self.where or ()
+        if isinstance(where, Mapping):
+            where = [f"{name}={value}" for name in where for value in listed(where[name])]
+        # Each option has one form from here on, however it was given.
+        vars(self).update(
+            columns=self.columns or {},
+            codes=self.codes or {},
+            where=listed(where),
+            keep_columns=listed(self.keep_columns),
+            drop_columns=listed(self.drop_columns),
+        )
         check_choices("column role", self.columns, COLUMN_ROLES)
         check_choices("meaning of a code", self.codes, CODE_MEANINGS)
-        check_choices("date order", [self.date_order or "mdy"], DATE_ORDERS)
+        for name, known in CHOICES.items():
+            check_choices(name.replace("_", " "), [getattr(self, name) or known[0]], known)
+        if any("=" not in condition for condition in self.where):
+            raise InputError("Give --where as COLUMN=VALUE or COLUMN!=VALUE.")
+        if not math.isfinite(self.correct_from or 0):
+            raise InputError("Give --correct-from as a number.")
+
+
+def listed(values: Any) -> tuple[str, ...]:
+    """One value or several, as texts."""
+    return tuple(map(str, values if isinstance(values, list | tuple | set) else [values]))
 
 
 def check_choices(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -60,8 +61,10 @@ def frame_table(frame: Any) -> Table:
 
 
 def _arrow_column(column: pd.Series) -> pa.Array:
-    """A column of objects may mix numbers and text."""
-    return pa.array(column.astype("string") if column.dtype == object else column.copy())
+    """What Arrow has no type for, such as a mix of numbers and text, is spelt as Python would."""
+    with suppress(pa.ArrowException, TypeError, ValueError, OverflowError):
+        return pa.array(column.copy())
+    return pa.array(column.astype(object).map(str, na_action="ignore"), "string", from_pandas=True)
 
 
 class ParquetTable(Table):

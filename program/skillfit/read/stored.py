@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import io
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -10,11 +11,13 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from skillfit.errors import InputError
+from skillfit.read.advice import AmbiguityError
 from skillfit.read.header import best_matches, listing
-from skillfit.read.limits import PACKING_ALLOWANCE, PACKING_RATIO, UNPACKED_BYTES, check_limit
+from skillfit.read.limits import MIB, PACKING_ALLOWANCE, PACKING_RATIO, UNPACKED_BYTES, check_limit
 
 ZIP, GZIP = b"PK\x03\x04", b"\x1f\x8b"
 _DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError)
+_KEPT_BYTES = 8 * MIB
 _NOT_DATA = (".pdf", ".md", ".html", ".doc", ".docx", ".rtf", ".png", ".jpg")
 
 
@@ -35,7 +38,7 @@ def reading(name: str, *damage: type[BaseException]) -> Iterator[None]:
 
 
 class StoredFile:
-    """A file that is read several times, and must not change in between."""
+    """A file that is read several times. A small one is kept; a large one must not change."""
 
     def __init__(self, path: Path, part: str | None) -> None:
         self.path, self.name = path.absolute(), path.name
@@ -45,13 +48,21 @@ class StoredFile:
             with path.open("rb") as file:
                 self._magic = file.read(4)
                 file.seek(0)
-                self.checksum = hashlib.file_digest(file, "sha256").hexdigest()
-            self._stamp = self._current_stamp()
+                self._stamp = self._current_stamp()
+                self._kept = file.read() if self._stamp[0] <= _KEPT_BYTES else None
+            self.checksum = self._current_checksum()
             self._member = self._choose_member(part) if self._magic == ZIP else None
 
     def _current_stamp(self) -> tuple[int, int]:
         status = self.path.stat()
         return status.st_size, status.st_mtime_ns
+
+    def _open_packed(self) -> IO[bytes]:
+        return self.path.open("rb") if self._kept is None else io.BytesIO(self._kept)
+
+    def _current_checksum(self) -> str:
+        with self._open_packed() as file:
+            return hashlib.file_digest(cast(io.BytesIO, file), "sha256").hexdigest()
 
     def _choose_member(self, part: str | None) -> str | None:
         """The table inside a zip file. None for a workbook, which is a zip file too."""
@@ -90,13 +101,15 @@ class StoredFile:
     @contextmanager
     def _streams(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         with reading(self.name), ExitStack() as stack:
-            if self._current_stamp() != self._stamp:
+            touched = self._kept is None and self._current_stamp() != self._stamp
+            if touched and self._current_checksum() != self.checksum:
                 raise InputError(f"{self.name} changed while it was being read; run again.")
-            packed: IO[bytes] = stack.enter_context(self.path.open("rb"))
+            packed: IO[bytes] = stack.enter_context(self._open_packed())
             unpacked = packed
             if self._member:
                 archive = stack.enter_context(zipfile.ZipFile(packed))
-                unpacked = stack.enter_context(archive.open(self._member))
+                with reading(self.name, ValueError):
+                    unpacked = stack.enter_context(archive.open(self._member))
             elif self._magic.startswith(GZIP):
                 unpacked = cast(IO[bytes], stack.enter_context(gzip.open(packed)))
             yield packed, unpacked
@@ -111,5 +124,6 @@ def choose_part(name: str, parts: list[str], wanted: str | None) -> str:
     """The one table that a zip file or workbook holds, or the one that the user names."""
     found = list(range(len(parts))) if wanted is None else best_matches(wanted, parts)
     if len(found) != 1:
-        raise InputError(f"{name} holds {listing(parts)}; name the one to read with --part.")
+        cause = f"{name} holds {listing(parts)}; name the one to read."
+        raise AmbiguityError(cause, {"part": parts[0]})
     return parts[found[0]]

@@ -1,22 +1,29 @@
 """A table of text cells, wherever it is kept. It is read in batches, as often as needed."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from skillfit.arrays import Mask
+from skillfit.arrays import Ints, Mask
 from skillfit.errors import InputError
 from skillfit.read.cells import (
     BLANKS,
     concatenate,
+    in_sorted_order,
     to_text,
 )
+from skillfit.read.header import Header, listing
 from skillfit.read.limits import COLUMNS, ROWS, check_limit
 
 _BATCH_CELLS = 2_000_000
+_HEAD_ROWS = 1000
+NO_HEADER = "Its first line holds data; add a line above it that names the columns."
+_DATA_CELL = re.compile(r"\w@\w|^[-\d\s.,:/T]*\d$")
 
 
 class Table(ABC):
@@ -43,13 +50,55 @@ class Table(ABC):
         """Whether `row` is the last one and its file stops without a line break."""
         return False
 
-    def read(self, columns: Sequence[int]) -> dict[int, pd.Categorical]:
-        columns = list(dict.fromkeys(columns))
-        parts: list[list[pa.DictionaryArray]] = [[] for _ in columns]
-        for batch in self.batches(columns) if columns else ():
+    def input_rows(self, rows: Ints) -> Ints:
+        """The places of some rows among all those of the input."""
+        return rows
+
+    @cached_property
+    def _columns(self) -> dict[int, pd.Categorical]:
+        return {}
+
+    def read(self, columns: Sequence[int]) -> list[pd.Categorical]:
+        """Whole columns, in one pass. They are kept, so each is read only once."""
+        new = [at for at in dict.fromkeys(columns) if at not in self._columns]
+        parts: list[list[pa.DictionaryArray]] = [[] for _ in new]
+        for batch in self.batches(new) if new else ():
             for part, cells in zip(parts, batch, strict=True):
                 part.append(cells.dictionary_encode())
-        return {column: concatenate(parts.pop(0)) for column in columns}
+        self._columns.update({at: concatenate(parts.pop(0)) for at in new})
+        return [self._columns[at] for at in columns]
+
+    def forget(self) -> None:
+        """Free the columns that were kept."""
+        self._columns.clear()
+
+    def column(self, at: int) -> pd.Categorical:
+        return self.read([at])[0]
+
+    def text(self, columns: Sequence[int]) -> list[pa.ChunkedArray]:
+        """Whole columns of mostly distinct values, such as times. They are not kept."""
+        batches = list(self.batches(columns)) if columns else []
+        return [
+            pa.chunked_array([batch[at] for batch in batches], "string")
+            for at in range(len(columns))
+        ]
+
+    @cached_property
+    def head(self) -> list[pd.Categorical]:
+        """The first rows of every column, to tell what kind of values it holds."""
+        nothing = [to_text([])] * len(self.header)
+        first = next(self.batches(range(len(self.header))), nothing)
+        return [concatenate([cells[:_HEAD_ROWS].dictionary_encode()]) for cells in first]
+
+    def meanings(self, mapping: Mapping[str, str]) -> Header:
+        return Header(self.name, self.header, mapping, self._list_columns)
+
+    def _list_columns(self) -> str:
+        """A sentence for a message. A first line of data is not shown: it may be personal."""
+        for name, cells in zip(self.header, self.head, strict=True):
+            if _DATA_CELL.search(name) or (name.strip() and name.strip() in cells.categories):
+                return NO_HEADER
+        return f"Its columns are {listing(self.header, 40)}."
 
     def refuse(self, bad: Mask, problem: str) -> None:
         """Raise an error that names the first `bad` row, if there is one."""
@@ -68,6 +117,31 @@ class MemoryTable(Table):
     def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
         for batch in self.columns.select(columns).to_batches(batch_rows(len(columns))):
             yield [to_text(cells) for cells in batch.columns]
+
+
+class SelectedRows(Table):
+    """The rows of another table that `keep` marks. `notes` say what became of the others."""
+
+    def __init__(self, whole: Table, keep: Mask, *notes: str) -> None:
+        self.name, self.header, self.checksum = whole.name, whole.header, whole.checksum
+        self.notes, self.blanks = whole.notes + notes, whole.blanks
+        self.whole, self.keep = whole, keep
+
+    def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
+        stop = 0
+        for batch in self.whole.batches(columns):
+            start, stop = stop, stop + len(batch[0])
+            if self.keep[start:stop].any():
+                yield [cells.filter(self.keep[start:stop]) for cells in batch]
+
+    def read(self, columns: Sequence[int]) -> list[pd.Categorical]:
+        return [in_sorted_order(column[self.keep]) for column in self.whole.read(columns)]
+
+    def input_rows(self, rows: Ints) -> Ints:
+        return self.whole.input_rows(np.flatnonzero(self.keep)[rows])
+
+    def place(self, row: int) -> str:
+        return self.whole.place(row if row < 0 else int(np.flatnonzero(self.keep)[row]))
 
 
 def batch_rows(columns: int) -> int:

@@ -17,10 +17,12 @@ from skillfit.read.dialect import (
     QuoteEvidence,
     Quoting,
     find_layout,
+    holds_answers,
+    is_line_per_sequence,
     split_line,
     unescape,
 )
-from skillfit.read.header import STUDENT, Header
+from skillfit.read.header import STUDENT
 from skillfit.read.table import Table, check_size
 from skillfit.read.text_source import Piece, TextSource
 
@@ -34,6 +36,12 @@ class TextTable(Table):
         self.source, self.name = source, source.name
         self.checksum, self.notes = source.checksum, source.notes
         sample = self._sample()
+        if is_line_per_sequence(sample):
+            raise InputError(
+                f"{self.name} has the three-line layout of knowledge tracing: a count, then a line "
+                "of skills and one of answers for each student. Reshape it into a table with a row "
+                'for each answer and the columns "student", "skill" (or "item") and "correct".'
+            )
         self.layout = find_layout(sample, is_header)
         self.separator = self.layout.separator
         self._header_text = sample[self.layout.header_line]
@@ -149,8 +157,8 @@ class TextTable(Table):
         needed = [at for at, name in enumerate(self.header) if not _OFTEN_BLANK.match(name.strip())]
         # One line with more cells than the others has them shifted, even if its last is blank.
         least, most = max(needed, default=-1) + 1, max(width, self.layout.usual_cells)
-        # Joined exports repeat their header. A matrix's first line may be answers, and stays.
-        again = self._header_text if Header(self.name, self.header, {}).kc_models else None
+        # Joined files repeat their header. A matrix's first line may be answers, and stays.
+        again = None if holds_answers(self.header) else self._header_text
         outlines = self._evidence.outline(piece.text) if self._quoted else piece.text
         start, line = 0, piece.line
         for outline in outlines.split("\n"):

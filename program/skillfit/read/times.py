@@ -1,33 +1,36 @@
-"""Reading times, as DataShop writes them and as spreadsheets respell them."""
+"""Reading times, as DataShop and other programs write them and as spreadsheets respell them."""
 
+import re
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from dateutil import parser
 
 from skillfit.arrays import Floats, Ints
-from skillfit.errors import InputError
-from skillfit.read.cells import (
-    MISSING,
-    among,
-    apply,
-    categorical,
-    numbers,
-    to_text,
-)
+from skillfit.read.advice import AmbiguityError
+from skillfit.read.cells import MISSING, apply, categorical, counting_numbers, numbers
 from skillfit.read.options import DATE_ORDERS
 from skillfit.read.table import Table
 
-_DAY = 86_400
-_EPOCH = date(1970, 1, 1).toordinal()
-_EXCEL_EPOCH = date(1899, 12, 30).toordinal()
-_DATE_AND_CLOCK = (
-    r"(?i)^(?P<date>.*?)(?:[,T\s]+(?P<clock>\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s*[ap]\.?m\.?)?)"
-    r"\s*(?P<zone>Z|UTC|GMT|[-+]\d\d:?(?:\d\d)?)?)?$"
+DAY = 86_400
+_EPOCH, _NO_DATE = datetime(1970, 1, 1), datetime(1, 1, 1)
+_EXCEL_EPOCH = (datetime(1899, 12, 30) - _EPOCH).days
+# Without its minutes and seconds, a column has few distinct times left for dateutil to parse.
+_MINUTES = (
+    r"^(?P<hour>.*?\d):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-6]\d(?:[.,]\d+)?))?(?P<rest>.*)$"
 )
+_DAY_AND_MONTH = re.compile(r"(?<![\d/.-])(\d\d?)([/. -])\s*\d\d?\2\s*\d{2,4}(?![\d:])")
+# JavaScript writes "GMT-0400 (Eastern Daylight Time)", whose sign dateutil would turn round.
+_ZONE_REMARK = re.compile(r"(GMT|UTC)(?=[-+]\d)|\s*\([^()]*\)$")
+_ZONE_HOURS = {
+    **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
+    **{"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3},
+    **{"AEST": 10, "AEDT": 11},
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,84 +45,107 @@ class Times:
     certain: bool = True
 
 
-def read_times(table: Table, name: str, column: pd.Categorical, date_order: str | None) -> Times:
-    blank = among(column, MISSING)
-    values = numbers(column)
-    if not np.isnan(values[~blank]).any():
-        return Times(_from_numbers(values))
-    fields = pc.extract_regex(to_text(column.categories), _DATE_AND_CLOCK)
-    dates, clocks, zones = (categorical(field) for field in fields.flatten())
-    within_day = apply(clocks, _clock_seconds, float) - apply(zones, _zone_seconds, float)
-    absent = column.categories.isin(MISSING)
-    readings = {
-        order: np.where(absent, 0, apply(dates, _DayReader(order), float) * _DAY + within_day)
-        for order in ([date_order] if date_order else DATE_ORDERS)
-    }
-    orders = sorted(readings, key=lambda order: np.isnan(readings[order]).sum())
-    best, other = readings[orders[0]], readings[orders[-1]]
-    table.refuse(
-        np.isnan(best)[column.codes],
-        f'"{name}" is no date that fits the other rows; write it as 2024-12-31 23:59:59.',
-    )
-    certain = bool(np.isnan(other).any() or (best == other).all())
-    if not certain and (np.diff(other[np.argsort(best)]) < 0).any():
-        row = int(np.argmax((best != other)[column.codes]))
-        raise InputError(
-            f'{table.place(row)}: the date "{column[row]}" can be read month first or day '
-            "first, and that changes the order of the rows; give --date-order mdy or dmy."
+class TimeColumn:
+    """`readings` has the seconds for each date order that fits best, NaN where there are none."""
+
+    def __init__(self, name: str, cells: pa.ChunkedArray, date_order: str | None) -> None:
+        cells = pc.utf8_trim_whitespace(cells)
+        self.name, self.blank = name, np.asarray(pc.is_in(cells, pa.array(list(MISSING))))
+        cells = pc.if_else(self.blank, None, cells)
+        values = counting_numbers(cells)
+        self.is_number = 2 * np.isnan(values[~self.blank]).sum() <= (~self.blank).sum()
+        self.readings: dict[str | None, Floats] = (
+            {None: _from_numbers(values)} if self.is_number else _parse(cells, date_order)
         )
-    return Times(np.where(blank, np.nan, best[column.codes]), orders[0], certain)
 
+    @property
+    def likeliest(self) -> Floats:
+        return next(iter(self.readings.values()))
 
-def _from_numbers(numbers: Floats) -> Floats:
-    """Excel's serial days (1954 to 2118), or Unix time in seconds or milliseconds."""
-    known = numbers[~np.isnan(numbers)]
-    if ((known > 20_000) & (known < 80_000)).all():
-        return np.round((numbers + _EXCEL_EPOCH - _EPOCH) * _DAY, 3)
-    return numbers / 1000 if (known > 1e11).all() else numbers
-
-
-@dataclass(frozen=True, eq=False)
-class _DayReader:
-    """Days since 1970 for a date in one order, or NaN if it cannot be read in that order."""
-
-    order: str
-
-    def __call__(self, text: str) -> float:
-        from dateutil import parser
-
-        numbers = text.replace("/", " ").replace("-", " ").replace(".", " ").split()
-        ordered = all(part.isdigit() for part in numbers) and len(numbers) == 3
-        ordered = ordered and len(numbers[0]) <= 2
-        day_first = ordered and (self.order == "dmy" or "." in text)
-        try:
-            # Two different defaults give two different days if the text lacks a part.
-            one, two = (
-                parser.parse(
-                    text, default=datetime(year, month, month), dayfirst=day_first, ignoretz=True
+    def settled(self, table: Table) -> Times:
+        """Refuse cells that are no time, and dates whose order is open."""
+        (order, best), *others = self.readings.items()
+        table.refuse(
+            (np.isnan(best) | (np.abs(best - _seconds(_NO_DATE)) < DAY)) & ~self.blank,
+            f'"{self.name}" is no date that fits the other rows; write it as 2024-12-31 23:59:59.',
+        )
+        for _, other in others:
+            if (np.diff(other[np.argsort(best)]) < 0).any():
+                raise AmbiguityError(
+                    f'{table.place(int(np.argmax((best != other) & ~self.blank)))}: "{self.name}" '
+                    "can be read month first (mdy) or day first (dmy), and that changes the order "
+                    f"of the rows. As {order} it spans less time.",
+                    {"date_order": order},
                 )
-                for year, month in ((2000, 1), (2004, 3))
+        return Times(best, order, not others)
+
+
+def _from_numbers(values: Floats) -> Floats:
+    """Excel's serial days (1954 to 2118), or Unix time in seconds or in thousandths of them."""
+    known = values[~np.isnan(values)]
+    if ((known > 20_000) & (known < 80_000)).all():
+        return np.round((values + _EXCEL_EPOCH) * DAY, 3)
+    return values / 1000 ** sum(known.min(initial=np.inf) > top for top in (1e11, 1e14, 1e17))
+
+
+def _parse(cells: pa.ChunkedArray, date_order: str | None) -> dict[str | None, Floats]:
+    for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
+        try:
+            return {None: np.asarray(cells.cast(kind).cast(pa.int64()), float) / 1e6}
+        except pa.ArrowInvalid:  # They are not all in ISO 8601's form.
+            continue
+    hour, minutes, seconds, rest = pc.extract_regex(cells, _MINUTES).flatten()
+    hours = categorical(pc.coalesce(pc.binary_join_element_wise(hour, rest, ":00"), cells))
+    within = np.nan_to_num(60 * numbers(categorical(minutes)))
+    within += np.nan_to_num(numbers(categorical(seconds)))
+    orders = [date_order] if date_order else DATE_ORDERS
+    found = {order: _parse_hours(hours, order) + within for order in orders}
+    # The likelier order fails on fewer rows, or else spans less time.
+    fit = {o: (np.isnan(t).sum(), np.ptp(np.nan_to_num(t, nan=t[0]))) for o, t in found.items()}
+    best, *others = sorted(found, key=fit.__getitem__)
+    rivals = [
+        o for o in others if fit[o][0] == fit[best][0] and (abs(found[o] - found[best]) > 0).any()
+    ]
+    return {order: found[order] for order in (best, *rivals)}
+
+
+def _parse_hours(hours: pd.Categorical, order: str) -> Floats:
+    """A zone of unknown offset does no harm as long as it is the only one."""
+    zones: dict[str | None, int | None] = {}
+
+    def offset_of(name: str | None, offset: int | None) -> int:
+        if offset is None and (name is None or name in _ZONE_HOURS):
+            offset = 3600 * _ZONE_HOURS.get(name or "", 0)
+        zones[name] = offset
+        return offset or 0
+
+    def parse(text: str) -> float:
+        ordered = _DAY_AND_MONTH.search(text)
+        day_first = bool(ordered and (order == "dmy" or ordered[2] == "."))
+        try:
+            time = parser.parse(
+                _ZONE_REMARK.sub(" ", text), default=_NO_DATE, dayfirst=day_first, tzinfos=offset_of
             )
-        except (ValueError, OverflowError):
+            offset = time.utcoffset() or timedelta()
+        except (ValueError, ArithmeticError):
             return np.nan
         # dateutil swaps day and month by itself where that makes a date.
-        swapped = ordered and int(numbers[0]) != (one.day if day_first else one.month)
-        return np.nan if one != two or swapped else one.toordinal() - _EPOCH
+        swapped = ordered and int(ordered[1]) != (time.day if day_first else time.month)
+        partial = time.year == 1 and (":" not in text or time.date() != _NO_DATE.date())
+        mixed = None in zones.values() and len(zones) > 1
+        return np.nan if swapped or partial or mixed else _seconds(time) - offset.total_seconds()
+
+    return apply(hours, parse, float)
 
 
-def _clock_seconds(text: str) -> float:
-    digits = text.lower().rstrip("apm. \u202f")
-    hours, minutes, seconds = [*(digits.replace(",", ".") or "0").split(":"), "0", "0"][:3]
-    hour = int(hours) if digits == text else int(hours) % 12 + 12 * ("p" in text.lower())
-    valid = hour <= 24 and int(minutes) < 60 and float(seconds) < 61
-    return hour * 3600 + int(minutes) * 60 + float(seconds) if valid else np.nan
+def _seconds(time: datetime) -> float:
+    return (time.replace(tzinfo=None) - _EPOCH).total_seconds()
 
 
-def _zone_seconds(text: str) -> int:
-    digits = text[1:].replace(":", "")
-    if not digits.isdigit():
-        return 0
-    return (-1 if text[0] == "-" else 1) * (int(digits[:2]) * 3600 + int(digits[2:] or 0) * 60)
+def time_of_day(column: TimeColumn) -> Floats | None:
+    """The seconds since midnight, if the column has clock times without dates."""
+    seconds = column.likeliest - _seconds(_NO_DATE)
+    return seconds if (np.abs(seconds[~column.blank]) < DAY).all() else None
 
 
 def as_timestamps(seconds: Floats | Ints) -> pa.Array:

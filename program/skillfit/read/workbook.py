@@ -17,6 +17,8 @@ from skillfit.read.stored import StoredFile, choose_part, reading
 from skillfit.read.text_source import TextSource
 
 _SAVE_AS_TEXT = "save the sheet as tab-separated text"
+# A cell that is formatted but empty closes at once.
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,9})(\d{1,12})"[^>/]*>\s*<[^/]')
 
 
 def sheet_text(file: StoredFile, part: str | None, is_header: IsHeader) -> TextSource:
@@ -63,8 +65,7 @@ def _check_size(name: str, stream: IO[bytes]) -> None:
             rows, letters, tail = 0, {b"A"}, b""
             with archive.open(member) as sheet:
                 while data := sheet.read(4 * MIB):
-                    # Only cells with content count: formatted empty ones close at once, with />.
-                    found = re.findall(rb' r="([A-Z]{1,9})(\d{1,12})"[^>/]*>', tail + data)
+                    found = _FILLED_CELL.findall(tail + data)
                     letters.update(column for column, _ in found)
                     rows, tail = max([rows, *(int(row) for _, row in found)]), data[-200:]
                     size = rows * max(map(_column_number, letters))

@@ -7,7 +7,7 @@ import pandas as pd
 from skillfit.arrays import Mask
 from skillfit.data.steps import Steps
 from skillfit.errors import InputError
-from skillfit.study.sample import require_outcomes, select_sample
+from skillfit.study.sample import select_sample
 
 COMPARED, SPARSE, EMPTY = (
     "compared",
@@ -30,7 +30,7 @@ class Coverage:
 
 def find_common_steps(steps: Steps, kc_models: list[str], min_coverage: float) -> Coverage:
     """Add KC models, best covered first, while enough of the first one's steps stay in common."""
-    require_outcomes(steps)
+    steps.require_outcomes()
     counts = {model: int(steps.usable(model).sum()) for model in kc_models}
     widest = max(kc_models, key=lambda model: counts[model])
     rows = covered = select_sample(steps, widest).rows

@@ -8,7 +8,6 @@ from skillfit.afm.design import Design
 from skillfit.arrays import Mask
 from skillfit.data.steps import Steps
 from skillfit.errors import InputError
-from skillfit.read import header as names
 
 BASELINE = "(no KCs)"
 
@@ -42,7 +41,7 @@ def tagged_design(steps: Steps, kc_model: str) -> tuple[Design, Mask]:
 
 def select_sample(steps: Steps, kc_model: str, rows: Mask | None = None) -> Sample:
     """The usable steps, or those of them in `rows`."""
-    require_outcomes(steps)
+    steps.require_outcomes()
     rows = steps.usable(kc_model) if rows is None else rows
     if not rows.any():
         reasons = ", ".join(f"{n:,} with {why}" for why, n in steps.left_out(kc_model).items())
@@ -60,7 +59,3 @@ def select_sample(steps: Steps, kc_model: str, rows: Mask | None = None) -> Samp
         steps.student.categories[students >= 0].tolist(),
         steps.tags(kc_model).kc.categories[kcs >= 0].tolist(),
     )
-
-
-def require_outcomes(steps: Steps) -> None:
-    steps.header.require(steps.header.outcome_column(), names.FIRST_ATTEMPT, "outcome")

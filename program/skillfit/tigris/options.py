@@ -7,7 +7,7 @@ from typing import Any
 
 from skillfit.errors import InputError
 from skillfit.jobs.count_options import CountOptions
-from skillfit.read.options import CODE_MEANINGS, COLUMN_ROLES, ReadOptions
+from skillfit.read.options import CHOICES, CODE_MEANINGS, COLUMN_ROLES, ReadOptions
 from skillfit.settings import (
     AfmOptions,
     CompareOptions,
@@ -22,16 +22,18 @@ Given = Mapping[str, str]
 _READING = (
     *(f"{role}_column" for role in COLUMN_ROLES),
     *(f"{meaning}_code" for meaning in CODE_MEANINGS),
-    *("encoding", "date_order", "part"),
+    *("correct_from", "where", "duplicates", "file_order", "encoding", "date_order", "part"),
 )
+_STEP_READING = (*_READING, "kc_separator", "recount", "attempts")
+_MATRIX_READING = (*_READING, "keep_column", "drop_column", "rows_are")
 # `ft` lets a workflow keep AnalysisPyAfm's options. A file's kind is told from its content.
 OFFERED = {
     "afm": (
         *("kc_model", "kc_model_name", "model", "ft", "compare_kc_models", "min_coverage"),
-        *("plots", "curves", *_READING),
+        *("plots", "curves", *_STEP_READING),
         *(field.name for field in fields(Validation) + fields(Thresholds)),
     ),
-    "count": ("skills", "plots", *(name for name in _READING if name != "kc_column")),
+    "count": ("skills", "plots", *(name for name in _MATRIX_READING if name != "kc_column")),
 }
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
@@ -81,8 +83,21 @@ def _reading(given: Given) -> ReadOptions:
         for meaning in CODE_MEANINGS
         if (words := given.get(f"{meaning}_code"))
     }
-    date_order = None if given.get("date_order") == "auto" else given.get("date_order")
-    return ReadOptions(columns, codes, given.get("encoding"), date_order, given.get("part"))
+    # A drop-down cannot be left blank, so "auto" stands for no choice.
+    others: dict[str, Any] = {
+        name: None if given.get(name) == "auto" else given.get(name) for name in CHOICES
+    }
+    others |= {name: given.get(name) for name in ("encoding", "part", "kc_separator")}
+    for name, option, kind in (
+        ("correct_from", "correct_from", float),
+        ("recount", "recount", bool),
+        ("where", "where", tuple),
+        ("keep_columns", "keep_column", tuple),
+        ("drop_columns", "drop_column", tuple),
+    ):
+        if given.get(option, "auto") != "auto":
+            others[name] = _convert(option, given[option], kind)
+    return ReadOptions(columns, codes, **others)
 
 
 def _typed(given: Given, *groups: Any) -> dict[str, Any]:
@@ -121,10 +136,15 @@ def in_tigris_words(message: str) -> str:
         article = "The" if found["field"] else "the"
         return f'{article} option "{label(name)}"' + (" set to " if found["value"] else "")
 
-    flag = r'"[^"]*"|--(?P<flag>[a-z]+(?:-[a-z]+)*)(?P<value> (?=\d|mdy|utf-))?'
+    # Advice at the end of a message is a run of flags, all but one kind with a value.
+    cause, add, advice = message.partition(" Add --")
+    advice = re.sub(r'"[^"]*"| --', lambda found: "," * (found[0] == " --") + found[0], advice)
+    message = cause + add + advice
+    value = r"[^-]" if add else r"\d|mdy|utf-|\""
+    flag = rf'"[^"]*"|--(?P<flag>[a-z]+(?:-[a-z]+)*)(?P<value> (?={value}))?'
     flag += r"|^(?P<field>\w+)(?= must be)"
     return re.sub(
         flag,
         reword,
-        message.replace(" (codes= in the library)", "").replace(", or add --force", ""),
+        message.replace(", or add --force", ""),
     )

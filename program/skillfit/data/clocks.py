@@ -1,0 +1,121 @@
+"""The columns of a log that may say when each answer was given."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from skillfit.arrays import Floats
+from skillfit.data.log import Log
+from skillfit.read import usual_names as usual
+from skillfit.read.cells import to_text
+from skillfit.read.header import STEP_TIMES
+from skillfit.read.table import Table
+from skillfit.read.times import DAY, TimeColumn, time_of_day
+
+_TIME_WORD = re.compile(r"time|date|stamp|when|epoch|unix|(\b|_)(ts|at)$")
+_OTHER_EVENT = re.compile(r"due|birth|dob|enrol|deadline|expir|export|publish|releas|regist")
+# Seconds since 1970 that are taken for a date: the years 1990 to 2096.
+_DATES = (6.3e8, 4e9)
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """A time or a counter. Blanks in the first of `columns` are filled from the next.
+
+    `dated` clocks count seconds. A `sure` one is known to follow the student's work.
+    """
+
+    columns: list[TimeColumn]
+    dated: bool
+    sure: bool = True
+
+    @property
+    def name(self) -> str:
+        return self.columns[0].name
+
+    @property
+    def readings(self) -> list[Floats]:
+        """One for each order of day and month that fits."""
+        first, *others = self.columns
+        rest = [column.likeliest for column in others]
+        return [_filled([reading, *rest]) for reading in first.readings.values()]
+
+    def settled(self, table: Table) -> Floats:
+        return _filled([column.settled(table).seconds for column in self.columns])
+
+
+def _filled(columns: list[Floats]) -> Floats:
+    values = columns[0]
+    for other in columns[1:]:
+        values = np.where(np.isnan(values), other, values)
+    return values
+
+
+def find_clocks(log: Log, has_row: bool) -> list[Clock]:
+    """The named order column, or DataShop's times, or else what looks like a time or counter."""
+    header = log.header
+    named = header.mapped.get("order")
+    start, first, correct, end = map(header.find, STEP_TIMES)
+    # DataShop dates a step by its first correct transaction, or else by its last.
+    own = [at for at in (correct, end, first, start) if at is not None]
+    if own and named is None:
+        step = read_time_columns(log, own)
+        # Other tools number their rows by the first transaction.
+        return [Clock(step, True), *(Clock([time], True) for time in step[1:] if has_row)]
+    kinds = {at: _kind(header.names[at], log.table.head[at]) for at in log.other_columns}
+    dates, hours = ([at for at in kinds if kinds[at] == kind] for kind in ("date", "hour"))
+    if len(hours) == 1 and dates and named in (None, hours[0], dates[0]):
+        day, hour = read_time_columns(log, [dates[0], hours[0]])
+        if not np.nansum(day.likeliest % DAY) and (seconds := time_of_day(hour)) is not None:
+            day.readings = {order: days + seconds for order, days in day.readings.items()}
+            day.blank |= hour.blank
+            return [Clock([day], True)]
+    if named is not None:
+        (column,) = read_time_columns(log, [named])
+        return [Clock([column], _is_dated(column))]
+    times, counters = header.like(usual.TIME), header.like(usual.COUNTER)
+    dates.sort(key=lambda at: times.index(at) if at in times else len(times))
+    counters += [at for at in header.like(["timestamp", "ts"]) if at not in dates]
+    numbered = [at for at in counters + header.like(usual.PERIOD) if kinds.get(at) == "number"]
+    wanted = dates or numbered
+    return [
+        Clock([column], bool(dates), at in times + counters or _is_precise(log.table.head[at]))
+        for at, column in zip(wanted, read_time_columns(log, wanted), strict=True)
+    ]
+
+
+def number_columns(log: Log) -> list[int]:
+    """The columns with no role that hold numbers or dates."""
+    kinds = {at: _kind(log.header.names[at], log.table.head[at]) for at in log.other_columns}
+    return [at for at in kinds if kinds[at] in ("number", "date")]
+
+
+def read_time_columns(log: Log, columns: list[int]) -> list[TimeColumn]:
+    cells = log.table.text(columns)
+    return [
+        TimeColumn(log.header.names[at], cells.pop(0), log.options.date_order) for at in columns
+    ]
+
+
+def _kind(name: str, head: pd.Categorical) -> str | None:
+    """Whether a column's first values are dates, hours of the day, or other numbers."""
+    column = TimeColumn(name, pa.chunked_array([to_text(head.categories[:50])]), None)
+    if _OTHER_EVENT.search(name.lower()) or np.isnan(column.likeliest).mean() > 0.5:
+        return None
+    if column.is_number:
+        return "date" if _TIME_WORD.search(name.lower()) and _is_dated(column) else "number"
+    if time_of_day(column) is not None:
+        return "hour"
+    return "date" if _is_dated(column) else None
+
+
+def _is_dated(column: TimeColumn) -> bool:
+    seconds = column.likeliest[~np.isnan(column.likeliest)]
+    return bool(len(seconds) and _DATES[0] < np.median(seconds) < _DATES[1])
+
+
+def _is_precise(head: pd.Categorical) -> bool:
+    return 2 * len(head.categories) > len(head)
