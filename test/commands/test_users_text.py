@@ -66,7 +66,7 @@ def test_pages_show_the_names_and_run_only_their_own_script(root):
         (script,) = page.xpath("//script")
         assert "alert" not in script.text
         assert not page.xpath("//@onerror | //i")
-        cells = set(page.xpath("//td/text()"))
+        cells = set(page.xpath("//td//text()"))
         assert set(NAMES[:-1] if job == "afm" else [MODEL]) <= cells
 
 

@@ -81,7 +81,7 @@ def test_the_rollup_and_the_simulation_are_those_of_the_commands(tmp_path):
 def test_a_curve_is_drawn_on_the_users_axes(given, kc):
     fit, (other, axes) = given["fit"], Figure().subplots(2)
     assert fit.plot_curve(kc, ax=axes) is axes
-    points = fit.curves[fit.curves.kc == (kc or "")]
+    points = fit.curves[(fit.curves.kc == (kc or "")) & (fit.curves.students >= 10)]
     observed, predicted = (line.get_xydata() for line in axes.lines)
     np.testing.assert_array_equal(observed, points[["opportunity", "error_rate"]])
     np.testing.assert_array_equal(predicted, points[["opportunity", "afm_s_error_rate"]])

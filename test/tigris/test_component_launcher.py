@@ -69,7 +69,7 @@ def test_the_harness_runs_the_test_xml_from_anywhere(component, tmp_path, monkey
         if output.file_type == "inline-html":
             page = (out / output.file).read_text(encoding="utf-8")
             assert page.startswith("<!DOCTYPE html>\n")
-            assert set(re.findall(r'(?:src|href)="([^:"]*)', page)) == {"data"}
+            assert not re.search('(src|href)="(?!#|data:)', page)
     progress = [line.split("@") for line in (out / LOG_NAME).read_text().splitlines()]
     assert len({message for *_, message in progress}) > 2
     for marker, moment, _ in progress:

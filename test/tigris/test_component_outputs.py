@@ -86,7 +86,7 @@ def test_users_text_stays_text(tmp_path, out):
     kcs = [p["name"] for p in records(tmp_path / "out/parameters.xml") if p["type"] == "Skill"]
     assert sorted(kcs) == sorted(ODD_KCS)
     page, plain = (html.parse(folder / "report.html") for folder in (tmp_path / "out", out))
-    assert set(ODD_KCS) <= {cell.text for cell in page.iter("td")}
+    assert set(ODD_KCS) <= {cell.text_content() for cell in page.iter("td")}
     assert [s.text for s in page.iter("script")] == [s.text for s in plain.iter("script")]
 
 

@@ -45,13 +45,12 @@ def fill_folder(
 def write_results(
     folder: Path, analysis: Analysis, presentation: Presentation, file: str, reading: ReadOptions
 ) -> None:
-    pictures = (
-        afm_results.draw_figures(folder, analysis, presentation) if presentation.plots else []
-    )
+    if presentation.plots:
+        afm_results.draw_figures(folder, analysis, presentation)
     afm_results.write_tables(folder, analysis, presentation)
     steps, settings = analysis.fitted.steps, (analysis.options, presentation, reading)
     record = describe_run("afm", {file: steps.table.checksum}, *settings, analysis.workers)
     record["options"]["kc_model"] = analysis.kc_model
-    write_report(folder / "report.html", analysis, pictures, record)
+    write_report(folder / "report.html", analysis, record)
     left_out = steps.left_out(analysis.kc_model)
     write_record(folder, record | {"left_out": left_out, "warnings": warnings_of(analysis)})

@@ -43,14 +43,13 @@ def write_results(
     folder: Path, comparison: ComparedFiles, presentation: Presentation, reading: ReadOptions
 ) -> Summary:
     compare_results.write_tables(folder, comparison, presentation)
-    pictures = (
-        compare_results.draw_figures(folder, comparison, presentation) if presentation.plots else {}
-    )
+    if presentation.plots:
+        compare_results.draw_figures(folder, comparison, presentation)
     inputs = {file.name: file.steps.table.checksum for file in comparison.files}
     record = describe_run(
         "compare", inputs, comparison.options, presentation, reading, comparison.workers
     )
-    write_report(folder / "report.html", comparison, pictures, record)
+    write_report(folder / "report.html", comparison, record)
     warnings = [f"{f.name}: {w}" for f in comparison.files for w in compare_results.warnings_of(f)]
     write_record(folder, record | {"warnings": warnings})
     return Summary(compare_results.summarise(comparison), tuple(warnings))

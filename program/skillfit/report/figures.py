@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib import font_manager
@@ -20,7 +21,8 @@ from skillfit.text import one_line
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers and in grey.
 BLUE, ORANGE, GREEN, GREY, BLACK = "#0072B2", "#D55E00", "#009E73", "#999999", "#222222"
-_DPI = 150
+# For the models of a run, in their order, as in assets/charts.css.
+MODEL_STYLES = [(BLUE, "-", "o"), (ORANGE, "--", "s"), (GREEN, ":", "^")]
 _OTHER_SCRIPTS = re.compile(
     r"Noto Sans(?! Mono)|Arial Unicode|YaHei|Yu Gothic|Malgun|Nirmala|Hiragino Sans"
 )
@@ -34,7 +36,12 @@ _STYLE = {
     "text.parse_math": False,
     "text.usetex": False,
 }
-_NO_DATES = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+# Without dates, the same run gives the same bytes.
+_SAVING: dict[str, dict[str, Any]] = {
+    "png": {"dpi": 150, "pil_kwargs": {"compress_level": 3}},
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+}
 
 # It warns when it builds its font cache, and Tigris fails any run that writes to stderr.
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
@@ -78,15 +85,19 @@ def file_stem(number: int, name: str) -> str:
     return f"{number:03d}_{re.sub(r'[^A-Za-z0-9]+', '-', ascii_name)[:60].strip('-')}".rstrip("_")
 
 
-def save_figure(figure: Figure, stem: Path | None, formats: Sequence[str] = ("png",)) -> str:
-    """Save `stem`.png and so on, unless `stem` is None. Return a data URI for a page."""
+def write_figure(figure: Figure, stem: Path, formats: Sequence[str]) -> None:
+    """Save `stem`.png and so on."""
+    for kind in formats:
+        stem.parent.mkdir(exist_ok=True)
+        figure.savefig(f"{stem}.{kind}", **_SAVING[kind])
+
+
+def save_figure(figure: Figure, stem: Path, formats: Sequence[str]) -> str:
+    """Save the figure, and return a data URI for a page."""
+    write_figure(figure, stem, [kind for kind in formats if kind != "png"])
     image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
-    for kind in formats if stem else ():
-        path = Path(f"{stem}.{kind}")
-        path.parent.mkdir(exist_ok=True)
-        if kind == "png":
-            path.write_bytes(image.getvalue())
-        else:
-            figure.savefig(path, metadata=_NO_DATES[kind])
+    figure.savefig(image, format="png", **_SAVING["png"])
+    if "png" in formats:
+        stem.parent.mkdir(exist_ok=True)
+        Path(f"{stem}.png").write_bytes(image.getvalue())
     return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()

@@ -1,96 +1,129 @@
-"""Learning-curve figures: observed and predicted error, above the number of students."""
+"""Learning-curve figures: observed and predicted error, above the number of students.
+
+They follow the rules of the page's curves, in assets/curves.js.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from skillfit.arrays import Floats
 from skillfit.progress import tracked
 from skillfit.report.figures import (
     BLACK,
-    BLUE,
     GREY,
-    ORANGE,
+    MODEL_STYLES,
     figure_style,
     file_stem,
     plain_text,
-    save_figure,
+    write_figure,
 )
-from skillfit.settings import AFM, AFM_S
 from skillfit.study.analysis import Analysis
 from skillfit.study.curves import rate_column
+from skillfit.text import counted
 
-_LINES: dict[str, dict[str, Any]] = {
-    AFM: {"color": BLUE, "linestyle": "--", "zorder": 3},
-    AFM_S: {"color": ORANGE, "linestyle": "-"},
-}
-_MOST_MARKERS = 80
+_CROWDED = 80
+_DASH = np.array([[-0.15, 0], [0.15, 0]])
+_BAND = {"color": "#e2e2e2", "linewidth": 0}
 
 
-@dataclass(frozen=True)
-class Picture:
-    title: str
-    caption: str
-    image: str
+def visible_points(points: pd.DataFrame, min_students: int) -> pd.DataFrame:
+    """Thin points are cut off. A curve that has no others keeps those with half of its most."""
+    most = points["students"].max()
+    return points[points["students"] >= (min_students if most >= min_students else most / 2)]
+
+
+def _runs(points: pd.DataFrame, column: str, dashes: bool = True) -> list[Floats]:
+    """(opportunity, value) for each stretch without a gap. A lone point may become a dash."""
+    places = points[["opportunity", column]].to_numpy(float)
+    runs = np.split(places, np.flatnonzero(np.diff(places[:, 0]) > 1) + 1)
+    return [run + _DASH if dashes and len(run) == 1 else run for run in runs]
+
+
+def _broken_line(runs: list[Floats]) -> Floats:
+    return np.vstack([np.vstack([run, [np.nan] * 2]) for run in runs])[:-1].T
 
 
 class _ErrorRates:
     """The observed and predicted error rates on some axes. They can be drawn again and again."""
 
-    def __init__(self, axes: Axes, models: Sequence[str]) -> None:
-        self.axes = axes
-        self.band = axes.fill([0], [0], color="#e2e2e2", linewidth=0)[0]
-        self.observed = axes.plot([], [], color=BLACK, linewidth=1, markersize=3)[0]
-        self.lines = {m: axes.plot([], [], linewidth=1.7, **_LINES.get(m, {}))[0] for m in models}
-        self.handles: list[Any] = [(self.band, self.observed), *self.lines.values()]
-        self.labels = ["Observed, with 95% interval", *models]
+    def __init__(self, axes: Axes, analysis: Analysis) -> None:
+        self.axes, self.min_students = axes, analysis.options.thresholds.min_students
+        self.band = PolyCollection([], **_BAND)  # type: ignore[arg-type]
+        axes.add_collection(self.band)
+        self.observed = axes.plot([], [], color=BLACK, linewidth=0.8)[0]
+        self.observed.set(marker="o", markeredgewidth=0.7, markersize=3.5, clip_on=False)
+        self.lines = {
+            model: axes.plot([], [], color=colour, linestyle=dashes, linewidth=1.7)[0]
+            for model, (colour, dashes, _) in zip(analysis.models, cycle(MODEL_STYLES))
+        }
+        key = Patch(**_BAND), self.observed  # type: ignore[arg-type]
+        self.handles: list[Any] = [key, *self.lines.values()]
+        self.labels = ["Observed, with 95% interval", *self.lines]
         axes.set_ylim(0, 1.005)
         axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
 
-    def draw(self, points: pd.DataFrame) -> None:
-        x = points["opportunity"].to_numpy()
-        self.observed.set_data(x, points["error_rate"])
-        self.observed.set_marker("o" if len(x) <= _MOST_MARKERS else "")
-        wide = x if len(x) > 1 else x + np.array([-0.1, 0.1])
-        low, high = (
-            np.broadcast_to(points[end], wide.shape) for end in ("error_low", "error_high")
+    def draw(self, curve: pd.DataFrame) -> pd.DataFrame:
+        """Returns the points that were drawn."""
+        points = visible_points(curve, self.min_students)
+        first, last = curve["opportunity"].min(), points["opportunity"].max()
+        thin = points["students"].max() < self.min_students
+        self.observed.set(
+            data=_broken_line(_runs(points, "error_rate", dashes=False)),
+            linestyle="none" if thin else "-",
+            markerfacecolor="white" if thin else BLACK,
+            markersize=3.5 if last - first <= _CROWDED else 1.5,
         )
-        self.band.set_xy(np.column_stack([np.r_[wide, wide[::-1]], np.r_[low, high[::-1]]]))
+        ends = zip(_runs(points, "error_low"), _runs(points, "error_high"), strict=True)
+        self.band.set_verts([np.vstack([low, high[::-1]]) for low, high in ends])
         for model, line in self.lines.items():
-            line.set_data(x, points[rate_column(model)])
-            line.set_marker("_" if len(x) == 1 else "")
-        self.axes.set_xlim(x[0] - 0.6, x[-1] + 0.6)
+            line.set(data=_broken_line(_runs(points, rate_column(model))), alpha=0.5 if thin else 1)
+        self.axes.set_xlim(first - 0.6, last + 0.6)
+        return points
+
+
+def _caption(points: pd.DataFrame, cut: int, min_students: int) -> str:
+    few = f"fewer than {counted(min_students, 'student')}"
+    if points["students"].max() >= min_students:
+        return f"Not drawn: {counted(cut, 'point')} with {few}." * (cut > 0)
+    return f"Every point has {few}." + f" Not drawn: {counted(cut, 'thinner point')}." * (cut > 0)
 
 
 class _Canvas:
     """One figure that is redrawn for each curve, since setting up axes costs more than drawing."""
 
-    def __init__(self, models: Sequence[str]) -> None:
+    def __init__(self, analysis: Analysis) -> None:
         self.figure = Figure(figsize=(6, 4))
-        self.errors = _ErrorRates(self.figure.add_axes((0.11, 0.29, 0.86, 0.53), xticks=[]), models)
-        self.students = self.figure.add_axes((0.11, 0.11, 0.86, 0.13))
+        upper = self.figure.add_axes((0.11, 0.32, 0.86, 0.5), xticks=[])
+        self.errors = _ErrorRates(upper, analysis)
+        self.students = self.figure.add_axes((0.11, 0.155, 0.86, 0.12))
         self.title = self.figure.text(0.11, 0.94, "", va="center", size=10, weight="bold")
+        self.caption = self.figure.text(0.11, 0.012, "", size=7.5, color="#555555")
         self.counts = self.students.fill([0], [0], color=GREY, linewidth=0)[0]
         legend = self.errors.handles, self.errors.labels
         self.figure.legend(*legend, loc="center left", bbox_to_anchor=(0.095, 0.86), ncols=3)
         self.students.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
         # Labels at fixed places spare matplotlib from measuring every tick label again.
-        self.figure.text(0.54, 0.015, "Opportunity", ha="center")
-        for height, label in ((0.555, "Error rate"), (0.175, "Students")):
+        self.figure.text(0.54, 0.06, "Opportunity", ha="center")
+        for height, label in ((0.57, "Error rate"), (0.215, "Students")):
             self.figure.text(0.012, height, label, va="center", rotation=90)
 
-    def draw(self, title: str, points: pd.DataFrame) -> None:
+    def draw(self, title: str, curve: pd.DataFrame) -> None:
+        points = self.errors.draw(curve)
         x = points["opportunity"].to_numpy()
         self.title.set_text(plain_text(title, 60))
-        self.errors.draw(points)
+        self.caption.set_text(_caption(points, len(curve) - len(points), self.errors.min_students))
         bars = np.outer(points["students"], [0, 1, 1, 0])
-        half = 0.4 if len(x) <= _MOST_MARKERS else 0.5
+        half = 0.4 if len(x) <= _CROWDED else 0.5
         self.counts.set_xy(
             np.column_stack([np.add.outer(x, [-half, -half, half, half]).ravel(), bars.ravel()])
         )
@@ -105,7 +138,7 @@ def plot_curve(analysis: Analysis, kc: int | None, axes: Axes | None) -> Axes:
         from matplotlib import pyplot
 
         _, axes = pyplot.subplots()
-    errors = _ErrorRates(axes, list(analysis.models))
+    errors = _ErrorRates(axes, analysis)
     errors.draw(curves[curves["kc"] == name])
     axes.legend(errors.handles, errors.labels)
     axes.set(xlabel="Opportunity", ylabel="Error rate")
@@ -116,19 +149,13 @@ def plot_curve(analysis: Analysis, kc: int | None, axes: Axes | None) -> Axes:
 
 def draw_curves(
     analysis: Analysis, kcs: Sequence[int], folder: Path, formats: Sequence[str]
-) -> list[Picture]:
+) -> None:
     """The overall curve, then those of `kcs`."""
-    by_kc = analysis.curves.groupby("kc")
-    curves = [(f"All KCs of {analysis.kc_model}", "", "all_kcs", by_kc.get_group(""))]
-    for at, kc, category, reason in analysis.tables["kc_categories"].iloc[kcs].itertuples():
-        caption = f"{category.capitalize()}: {reason}."
-        curves.append((kc, caption, file_stem(at + 1, kc), by_kc.get_group(kc)))
-    pictures = []
+    by_kc, names = analysis.curves.groupby("kc"), analysis.models[analysis.model].kcs
+    curves = [(f"All KCs of {analysis.kc_model}", "all_kcs", by_kc.get_group(""))]
+    curves += [(names[k], file_stem(k + 1, names[k]), by_kc.get_group(names[k])) for k in kcs]
     with figure_style([title for title, *_ in curves]):
-        canvas = _Canvas(list(analysis.models))
-        for title, caption, stem, points in tracked(curves, "Drawing curves", len(curves)):
+        canvas = _Canvas(analysis)
+        for title, stem, points in tracked(curves, "Drawing curves", len(curves)):
             canvas.draw(title, points)
-            pictures.append(
-                Picture(title, caption, save_figure(canvas.figure, folder / stem, formats))
-            )
-    return pictures
+            write_figure(canvas.figure, folder / stem, formats)

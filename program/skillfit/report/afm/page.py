@@ -1,4 +1,4 @@
-"""The page of `skillfit afm`."""
+"""The page of `skillfit afm`. assets/explorer.js draws its curves and its view of each KC."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,49 +8,61 @@ import numpy as np
 import pandas as pd
 
 from skillfit.report.afm.findings import describe_data, findings_of, warnings_of
+from skillfit.report.afm.page_tables import (
+    TITLES,
+    held_out_scores,
+    item_list,
+    kc_estimates,
+    kc_list,
+    student_spread,
+)
 from skillfit.report.afm.results import fit_overview, kcs_by_need
-from skillfit.report.page import write_page
+from skillfit.report.links import links_to
+from skillfit.report.page import curve_data, write_page
 from skillfit.study.analysis import Analysis
+from skillfit.study.effort import effort_curves
 from skillfit.study.estimates import FLAGS
 
-_MOST_CURVES_ON_PAGE = 300
+MOST_POINTS = 50_000
 
 
-def write_report(
-    path: Path, analysis: Analysis, pictures: list[Any], record: Mapping[str, Any]
-) -> None:
-    order = kcs_by_need(analysis)
-    kc_tables = {m: _kc_overview(analysis.kc_table(m)).iloc[order] for m in analysis.models}
+def write_report(path: Path, analysis: Analysis, record: Mapping[str, Any]) -> None:
+    order, items = kcs_by_need(analysis), item_list(analysis)
+    kcs = kc_list(analysis).iloc[order]
+    findings, warnings = findings_of(analysis), warnings_of(analysis)
+    said = " ".join(findings + warnings)
+    named = [name for name in items["item"].tolist() if f'"{name[:50]}' in said]
     raised = pd.concat(estimates.flags for estimates in analysis.estimates.values()).any()
+    curves, points_left_out = _curves(analysis)
     write_page(
         path,
         "afm.html",
         analysis=analysis,
         data=describe_data(analysis),
-        findings=findings_of(analysis),
-        warnings=warnings_of(analysis),
-        overview=fit_overview(analysis),
-        categories=analysis.tables["kc_categories"].iloc[order],
-        kc_tables=kc_tables,
-        flags={flag: meaning for flag, meaning in FLAGS.items() if raised[flag]},
-        pictures=pictures[: _MOST_CURVES_ON_PAGE + 1],
+        findings=findings,
+        warnings=warnings,
+        links={analysis.kc_model: "fit"} | links_to("item", named) | links_to("kc", kcs["kc"]),
+        curves=curves,
+        points_left_out=points_left_out,
+        kcs=kcs,
+        items=items,
+        estimates={model: kc_estimates(analysis, model).iloc[order] for model in analysis.models},
+        flags={flag: meaning for flag, meaning in FLAGS.items() if raised.get(flag)},
+        spread=student_spread(analysis.students),
+        fits=fit_overview(analysis).filter(regex="(?<!_cv)$"),
+        scores=held_out_scores(analysis.tables),
+        titles=TITLES,
         record=record,
     )
 
 
-def _kc_overview(kcs: pd.DataFrame) -> pd.DataFrame:
-    """Narrow enough for a page, with each interval in one cell."""
-    table = {"kc": kcs["kc"]}
-    estimates = {"intercept": "intercept", "slope": "slope", "slip": "slip_probability"}
-    for name, column in estimates.items():
-        if not np.isnan(kcs[column]).all():
-            ends = zip(kcs[f"{name}_low"], kcs[f"{name}_high"], strict=True)
-            intervals = ["" if np.isnan(low) else f"{low:.3f} to {high:.3f}" for low, high in ends]
-            table |= {name: kcs[column], f"{name}_interval": intervals}
-    needed = zip(kcs["opportunities_to_mastery"], kcs["mastery"], strict=True)
-    mastery = [
-        state.split(":")[0] if np.isnan(count) else f"{count:.0f}" for count, state in needed
-    ]
-    return pd.DataFrame(table).assign(
-        steps=kcs["observations"], to_mastery=mastery, flag=kcs["flag"]
-    )
+def _curves(analysis: Analysis) -> tuple[dict[str, Any], int]:
+    """The points of all students and of each group, and how many the page has no room for."""
+    effort = effort_curves(analysis.fitted.steps, analysis.kc_model)
+    points = analysis.curves.merge(effort, "left", ["kc", "opportunity"]).assign(group="")
+    points = pd.concat([points, analysis.tables.get("group_curves")], ignore_index=True)
+    least = analysis.options.thresholds.min_students
+    # What goes first is thin points, then the groups' points, and then the latest opportunities.
+    order = np.lexsort([points["opportunity"], points["group"] != "", points["students"] < least])
+    kept = points.iloc[np.sort(order[:MOST_POINTS])].drop(columns="observations")
+    return curve_data(kept, least), len(points) - len(kept)

@@ -1,7 +1,6 @@
 """The files and the terminal summary of `skillfit afm`."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -70,8 +69,8 @@ def summarise(analysis: Analysis) -> str:
     )
 
 
-def draw_figures(folder: Path, analysis: Analysis, presentation: Presentation) -> list[Any]:
+def draw_figures(folder: Path, analysis: Analysis, presentation: Presentation) -> None:
     from skillfit.report.afm.figures import draw_curves
 
     kcs = curves_to_draw(analysis, presentation.curves)
-    return draw_curves(analysis, kcs, folder / "learning_curves", presentation.plot_formats)
+    draw_curves(analysis, kcs, folder / "learning_curves", presentation.plot_formats)

@@ -11,11 +11,14 @@ const ERROR_RATE = {
   name: "error_rate", title: "Error rate", decimals: 1, percent: true, low: "error_low", high: "error_high",
 };
 
-// Thin points are cut off, unless there are no others.
-function visiblePoints({points, measure, minStudents, showThin}) {
-  const measured = points.filter(point => point[measure.name] !== null);
-  const solid = measured.filter(point => point.students >= minStudents);
-  return {shown: showThin || !solid.length ? measured : solid, thin: measured.length - solid.length, solid};
+// Thin points are cut off. A curve that has no others keeps those with half of its most students.
+function visiblePoints(chart) {
+  const measured = chart.points.filter(point => point[chart.measure.name] !== null);
+  const shown = chart.showThin ? measured : seriesOf(chart, measured).flatMap(([, points]) => {
+    const most = largest(points, point => point.students);
+    return points.filter(point => point.students >= (most < chart.minStudents ? most / 2 : chart.minStudents));
+  });
+  return {shown, cut: measured.length - shown.length};
 }
 
 // Stretches of consecutive opportunities. No line crosses from one to the next.
@@ -45,7 +48,7 @@ function seriesStyle(chart, name) {
 
 function scalesOf(chart, shown) {
   const last = largest(shown, point => point.opportunity);
-  const first = last - largest(shown, point => last - point.opportunity);
+  const first = last - largest(chart.points, point => last - point.opportunity);
   const columns = [chart.measure.high ?? chart.measure.name, ...modelsOf(chart).map(m => m.column)];
   const highest = chart.top ?? (largest(shown, p => Math.max(...columns.map(name => p[name]))) || 1);
   const step = roundStep(highest, 5), top = Math.ceil(highest / step - 1e-9) * step;
@@ -60,7 +63,7 @@ const path = (style, pieces) => pieces.length > 0 && element("path", {class: sty
 const canvas = (...shapes) => element("svg",
   {viewBox: `0 0 ${SIDE} ${SIDE}`, preserveAspectRatio: "none", "aria-hidden": true}, ...shapes);
 
-function drawShapes(chart, shown, {x, y, step, top}, mostDots) {
+function drawShapes(chart, shown, {x, y, step, top}, crowded) {
   const {measure, minStudents} = chart;
   const place = (point, column, shift = 0) => `${x(point.opportunity + shift)} ${y(point[column])}`;
   // A lone point has no neighbour to draw to, so it becomes a short dash.
@@ -70,7 +73,7 @@ function drawShapes(chart, shown, {x, y, step, top}, mostDots) {
   const dots = points => points.map(point => `M${place(point, measure.name)}h0`);
   const joined = points => runsOf(points).filter(run => run.length > 1);
   const shapes = seriesOf(chart, shown).flatMap(([name, points]) => {
-    const style = seriesStyle(chart, name), size = points.length > mostDots ? "small" : "";
+    const style = seriesStyle(chart, name), size = crowded ? "small" : "";
     const solid = points.filter(point => point.students >= minStudents);
     const thin = points.filter(point => point.students < minStudents);
     const band = run => `M${[...along(run, measure.low), ...along(run, measure.high).reverse()].join("L")}Z`;
@@ -91,7 +94,7 @@ function drawShapes(chart, shown, {x, y, step, top}, mostDots) {
 
 function drawPlot(chart, shown, small) {
   const scales = scalesOf(chart, shown), {first, last, x, y} = scales;
-  const [shapes, levels] = drawShapes(chart, shown, scales, small ? MOST_DOTS / 3 : MOST_DOTS);
+  const [shapes, levels] = drawShapes(chart, shown, scales, last - first > MOST_DOTS / (small ? 3 : 1));
   const format = {percent: chart.measure.percent, decimals: 0};
   if (!format.percent) format.decimals = Math.min(4, Math.max(0, -Math.floor(Math.log10(scales.step))));
   const labels = (small ? [0, levels.at(-1)] : levels).map(level => element("span",
@@ -191,13 +194,14 @@ function legendOf(chart) {
     models.map(({name}, at) => entry(name, path(`predicted model-${at}`, across))));
 }
 
-function captionOf(chart, {shown, thin, solid}) {
+function captionOf(chart, {shown, cut}) {
   const few = `fewer than ${counted(chart.minStudents, "student")}`, [model] = modelsOf(chart);
+  const hollow = shown.filter(point => point.students < chart.minStudents).length;
   return [
-    chart.measure.low && solid.length && "The band is a 95% interval.",
+    chart.measure.low && hollow < shown.length && "The band is a 95% interval.",
     chart.by && model && `The heavy lines are the predictions of ${model.name}.`,
-    thin && (shown === solid
-      ? `Not drawn: ${counted(thin, "point")} with ${few}.` : `Hollow points have ${few}.`),
+    hollow && `Hollow points are thin: they have ${few}.`,
+    cut && `Not drawn: ${hollow ? counted(cut, "thinner point") : `${counted(cut, "thin point")}, with ${few}`}.`,
   ].filter(Boolean).join(" ");
 }
 
@@ -222,9 +226,9 @@ function largeCurve(chart) {
 for (const figure of document.querySelectorAll("[data-curve]")) {
   const data = JSON.parse(figure.dataset.curve);
   const chart = {...data, points: unpack(data.points), measure: ERROR_RATE, top: 1};
-  const drawing = element("div", {}, largeCurve(chart)), {thin, solid} = visiblePoints(chart);
+  const drawing = element("div", {}, largeCurve(chart));
   const input = ({target}) => drawing.replaceChildren(...largeCurve({...chart, showThin: target.checked}));
-  const toggle = element("label", {}, element("input", {type: "checkbox", input}), "Thin points");
+  const toggle = element("label", {}, element("input", {type: "checkbox", input}), "Show thin points");
   figure.append(element("h4", {}, data.title),
-    element("div", {class: "controls"}, thin > 0 && solid.length > 0 && toggle), drawing);
+    element("div", {class: "controls"}, visiblePoints(chart).cut > 0 && toggle), drawing);
 }

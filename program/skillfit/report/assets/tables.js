@@ -146,6 +146,7 @@ addressListeners.push((view, moved) => {
   // A page with views of its own shows the name there.
   if (!moved || document.querySelector(".view")) return;
   const nameFor = ({layout}) => layout.anchor && view.get(layout.scope + layout.anchor);
-  const table = tables.find(nameFor);
+  const holds = table => table.rows.some(row => row[table.layout.anchor] === nameFor(table));
+  const named = tables.filter(nameFor), table = named.find(holds) ?? named[0];
   table?.reveal(nameFor(table));
 });

@@ -1,6 +1,7 @@
 """Figures for comparisons: the gap to the best model, and the paper's slip rates."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -8,50 +9,55 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from skillfit.report.figures import BLUE, GREY, ORANGE, figure_style, plain_text, save_figure
-from skillfit.settings import AFM, AFM_S
-from skillfit.study.comparison import FileComparison
+from skillfit.report.compare.gaps import axis_limit, ranking_with_gaps
+from skillfit.report.figures import (
+    BLUE,
+    GREY,
+    MODEL_STYLES,
+    ORANGE,
+    figure_style,
+    file_stem,
+    plain_text,
+    write_figure,
+)
+from skillfit.study.comparison import ComparedFiles
 
-_MARKS = {AFM: (BLUE, "o", -0.15), AFM_S: (ORANGE, "s", 0.15)}
+
+def draw_comparison(comparison: ComparedFiles, folder: Path, formats: Sequence[str]) -> None:
+    for at, file in enumerate(comparison.files, 1):
+        if "low" in (gaps := ranking_with_gaps(file)):
+            _draw_gaps(gaps, folder / file_stem(at, file.name), formats)
+    if comparison.options.paper:
+        _draw_slip_rates(comparison.tables["paper_parameters"], folder / "slip_rates", formats)
 
 
-def draw_gaps(comparison: FileComparison, stem: Path, formats: Sequence[str]) -> str | None:
-    """None where no cross-validation ran."""
-    ranking = comparison.ranking
-    cv_type, best = ranking.criterion.removesuffix("_rmse"), ranking.candidates[0].fitted
-    gaps = [
-        row
-        for row in comparison.differences_to_best.to_dict("records")
-        if row["cv_type"] == cv_type
-    ]
-    if not gaps:
-        return None
-    gaps.append(
-        {"kc_model": best.kc_model, "model": best.name, "rmse_difference": 0, "low": 0, "high": 0}
-    )
-    names = list(dict.fromkeys(candidate.fitted.kc_model for candidate in ranking.candidates))
-    with figure_style(names):
+def _draw_gaps(gaps: pd.DataFrame, stem: Path, formats: Sequence[str]) -> None:
+    names, models = pd.Index(gaps["kc_model"].unique()), sorted(set(gaps["model"]))
+    limit, cv_type = axis_limit(gaps), gaps["ranked_by"].iloc[0].removesuffix("_rmse")
+    with figure_style(names.tolist()):
         figure = Figure(figsize=(6.5, 1.3 + 0.22 * len(names)), layout="constrained")
         axes = figure.subplots()
         axes.axvline(0, color=GREY, linewidth=0.8)
-        for model, (colour, marker, offset) in _MARKS.items():
-            if rows := [row for row in gaps if row["model"] == model]:
-                y = [names.index(row["kc_model"]) + offset for row in rows]
-                gap, low, high = (
-                    [row[key] for row in rows] for key in ("rmse_difference", "low", "high")
-                )
-                axes.hlines(y, low, high, color=colour, linewidth=1)
-                axes.plot(gap, y, marker, color=colour, markersize=3.5, label=model)
+        for at, (model, (colour, _, marker)) in enumerate(zip(models, cycle(MODEL_STYLES))):
+            rows = gaps[gaps["model"] == model]
+            y = names.get_indexer(rows["kc_model"]) + 0.3 * (at - (len(models) - 1) / 2)
+            gap = rows["rmse_difference"].to_numpy()
+            low, high = (rows[end].clip(upper=limit) for end in ("low", "high"))
+            far = gap > limit
+            axes.hlines(y, low, high, color=colour, linewidth=1)
+            axes.plot(gap[~far], y[~far], marker, color=colour, markersize=3.5, label=model)
+            axes.plot(gap[far].clip(max=limit), y[far], ">", color=colour, markersize=4)
         axes.set_yticks(range(len(names)), [plain_text(name, 40, 1) for name in names])
+        beyond = "\nArrows lie beyond the axis" * bool(gaps["rmse_difference"].max() > limit)
         axes.set(
             ylim=(len(names) - 0.4, -0.6),
-            xlabel=f"RMSE above the best ({cv_type} folds, 95% interval)",
+            xlabel=f"RMSE above the best ({cv_type} folds, 95% interval){beyond}",
         )
-        figure.legend(loc="outside upper right", ncols=2)
-        return save_figure(figure, stem, formats)
+        figure.legend(loc="outside upper right", ncols=len(models))
+        write_figure(figure, stem, formats)
 
 
-def draw_slip_rates(parameters: pd.DataFrame, stem: Path, formats: Sequence[str]) -> str:
+def _draw_slip_rates(parameters: pd.DataFrame, stem: Path, formats: Sequence[str]) -> None:
     data_sets = list(dict.fromkeys(parameters["data_set"]))
     with figure_style(data_sets):
         figure = Figure(figsize=(6.5, 1 + 0.7 * len(data_sets)), layout="constrained")
@@ -74,4 +80,4 @@ def draw_slip_rates(parameters: pd.DataFrame, stem: Path, formats: Sequence[str]
         axes.set(xlabel="Slip probability of each KC", xlim=(0, max(axes.get_xlim()[1], 0.05)))
         axes.invert_yaxis()
         axes.xaxis.set_major_formatter(PercentFormatter(1))
-        return save_figure(figure, stem, formats)
+        write_figure(figure, stem, formats)

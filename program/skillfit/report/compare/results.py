@@ -77,19 +77,7 @@ def write_tables(folder: Path, comparison: ComparedFiles, presentation: Presenta
             write_table(folder / f"{name}.csv", table, also)
 
 
-def draw_figures(
-    folder: Path, comparison: ComparedFiles, presentation: Presentation
-) -> dict[str | None, str | None]:
-    """Each file's figure by its name, and the slip rates under None."""
-    from skillfit.report.compare.figures import draw_gaps, draw_slip_rates
-    from skillfit.report.figures import file_stem
+def draw_figures(folder: Path, comparison: ComparedFiles, presentation: Presentation) -> None:
+    from skillfit.report.compare.figures import draw_comparison
 
-    folder, formats = folder / "figures", presentation.plot_formats
-    pictures: dict[str | None, str | None] = {
-        file.name: draw_gaps(file, folder / file_stem(at, file.name), formats)
-        for at, file in enumerate(comparison.files, 1)
-    }
-    if comparison.options.paper:
-        parameters = comparison.tables["paper_parameters"]
-        pictures[None] = draw_slip_rates(parameters, folder / "slip_rates", formats)
-    return pictures
+    draw_comparison(comparison, folder / "figures", presentation.plot_formats)
