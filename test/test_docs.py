@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from examples import ROOT, SHIPPED, read_csv, run
-from skillfit.study.estimates import FLAGS
+from skillfit.study.flags import FLAGS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -75,8 +75,8 @@ def test_no_module_imports_itself_by_way_of_others():
     ("arguments", "expected"),
     [
         (["--help"], set()),
-        (["afm", SHIPPED, "--out", "out", "--no-plots"], {"numpy", "pyarrow", "pandas"}),
-        (["afm", SHIPPED, "--out", "out"], {"numpy", "pyarrow", "pandas", "matplotlib"}),
+        (["afm", SHIPPED, "--out", "out", "--no-plots"], {"numpy", "pyarrow", "pandas", "scipy"}),
+        (["afm", SHIPPED, "--out", "out"], {"numpy", "pyarrow", "pandas", "scipy", "matplotlib"}),
     ],
 )
 def test_heavy_libraries_load_only_where_needed(arguments, expected, tmp_path):

@@ -33,6 +33,8 @@ def fit(
     *,
     kc_model: str | None = None,
     model: str = "afm+s",
+    item_effects: bool = False,
+    group: str | None = None,
     cv: str | Sequence[str] = "none",
     folds: int = Validation.folds,
     repeats: int = Validation.repeats,
@@ -46,7 +48,11 @@ def fit(
     Args:
         steps: A path, a DataFrame or the result of `read_steps`.
         kc_model: By default, the first that has values.
-        model: "afm", "afm+s" or "both". With "both" and cv="all", this is `skillfit afm`.
+        model: "afm", "afm+s", "both", or a mixed model: "mixed", "iafm" or "pfa". With "both"
+            and cv="all", this is `skillfit afm`.
+        item_effects: Whether a mixed model has a random effect for each item.
+        group: A column that is constant within a student. `tables["groups"]` then has the
+            groups' differences in starting point and learning rate.
         cv, folds, repeats, seed, jobs, scheduler: As for `cross_validate`.
         thresholds: Those of the curves' categories and of mastery. By default, DataShop's.
 
@@ -60,7 +66,7 @@ def fit(
     ['AFM', 'AFM+S']
     """
     plan = Validation(listed(cv), folds, repeats, seed)
-    options = AfmOptions(kc_model, model, plan, thresholds or Thresholds())
+    options = AfmOptions(kc_model, model, plan, thresholds or Thresholds(), item_effects, group)
     return Fit.of(as_steps(steps), options, Workers(jobs, scheduler))
 
 
@@ -77,8 +83,7 @@ def load(path: Place) -> Fit:
     >>> skillfit.load("model.json").stats == fit.stats
     True
     """
-    model, estimates = load_model(Path(path))
-    return Fit({model.name: model}, {model.name: estimates})
+    return Fit(*load_model(Path(path)))
 
 
 def cross_validate(
@@ -86,6 +91,7 @@ def cross_validate(
     *,
     kc_model: str | None = None,
     model: str = "both",
+    item_effects: bool = False,
     cv: str | Sequence[str] = "all",
     folds: int = Validation.folds,
     repeats: int = Validation.repeats,
@@ -98,7 +104,7 @@ def cross_validate(
     Args:
         steps: A path, a DataFrame or the result of `read_steps`.
         kc_model: By default, the first that has values.
-        model: As for `fit`.
+        model, item_effects: As for `fit`.
         cv: "all", "none", or some of "unstratified", "stratified", "student" and "item".
         folds: The folds of each kind.
         repeats: How often the folds are dealt anew.
@@ -112,7 +118,8 @@ def cross_validate(
     >>> skillfit.cross_validate(steps, model="afm", cv="item", folds=5).folds.fold.tolist()
     [1, 2, 3, 4, 5]
     """
-    options = AfmOptions(kc_model, model, Validation(listed(cv), folds, repeats, seed))
+    plan = Validation(listed(cv), folds, repeats, seed)
+    options = AfmOptions(kc_model, model, plan, item_effects=item_effects)
     done = fit_steps(as_steps(steps), options, Workers(jobs, scheduler), whole=False)
     return CrossValidation(rmse_table([done.result]), fold_table([done.result]), done.skipped)
 
@@ -121,6 +128,7 @@ def compare(
     *exports: "Steps | Source",
     kc_models: str | Sequence[str] = (),
     model: str = "both",
+    item_effects: bool = False,
     cv: str | Sequence[str] = "all",
     folds: int = Validation.folds,
     repeats: int = Validation.repeats,
@@ -135,7 +143,7 @@ def compare(
     Args:
         exports: Paths, DataFrames or results of `read_steps`.
         kc_models: Those to compare. By default, all.
-        model, cv, folds, repeats, seed, jobs, scheduler: As for `cross_validate`.
+        model, item_effects, cv, folds, repeats, seed, jobs, scheduler: As for `cross_validate`.
         min_coverage: The share of the steps that must stay common to all. A KC model that would
             leave fewer is set aside.
         paper: Whether to run the AFM+S paper's experiment, which sets its own models and folds.
@@ -149,7 +157,7 @@ def compare(
     if not exports:
         raise InputError("compare() needs at least one export.")
     plan = Validation(listed(cv), folds, repeats, seed)
-    options = CompareOptions(listed(kc_models), model, plan, min_coverage, paper)
+    options = CompareOptions(listed(kc_models), model, plan, min_coverage, paper, item_effects)
     return Comparison.of([as_steps(each) for each in exports], options, Workers(jobs, scheduler))
 
 

@@ -20,7 +20,6 @@ from skillfit.report.folder import output_folder, replacing
 from skillfit.settings import Destination, Presentation, listed
 from skillfit.study.analysis import Analysis
 from skillfit.study.comparison import ComparedFiles
-from skillfit.study.model import apply_model
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,7 +46,7 @@ class Fit(Displayed, Analysis):
         >>> fit.save("model.json")
         """
         with replacing(Path(path)) as temporary:
-            save_model(temporary, self.models[self.model], self.estimates[self.model])
+            save_model(temporary, self, self.model)
 
     def write(
         self,
@@ -94,7 +93,7 @@ class Fit(Displayed, Analysis):
         """
         steps = as_steps(steps)
         with output_folder(Destination(Path(out), force), "predict") as folder:
-            applied = apply_model(self.models[self.model], steps, kc_model)
+            applied = self._apply_or_warn(steps, kc_model)
             inputs = {steps.table.name: steps.table.checksum}
             predict.write_results(folder, self.model, applied, inputs, steps.options)
 
@@ -120,9 +119,10 @@ class Fit(Displayed, Analysis):
     def _parts(self) -> tuple[str, list[str], list[pd.DataFrame]]:
         stats = ["model", "log_likelihood", "aic", "bic", "parameters", "observations", "rmse"]
         fits = pd.DataFrame([model.stats for model in self.models.values()])
-        shown = ["kc", "intercept", "intercept_se", "slope", "slope_se"]
+        shown = ["kc", "intercept", "intercept_adjusted", "intercept_se", "slope", "slope_adjusted"]
+        shown += ["slope_se", "success_slope", "failure_slope", "slip_probability"]
         kcs = self.kcs
-        shown += ["slip_probability"] if kcs["slip_probability"].notna().any() else []
+        shown = [name for name in shown if name in kcs and kcs[name].notna().any()]
         tables = [fits[[*stats, "converged"]], kcs[[*shown, "observations", "flag"]]]
         return f'{self.model} of "{self.kc_model}"', self.estimates[self.model].notes, tables
 

@@ -9,9 +9,17 @@ from skillfit.errors import InputError
 from skillfit.read.options import check_choices
 
 AFM, AFM_S = "AFM", "AFM+S"
-MODEL_CHOICES = {"afm": (AFM,), "afm+s": (AFM_S,), "both": (AFM, AFM_S)}
+MIXED, IAFM, PFA = MIXED_MODELS = ("Mixed AFM", "iAFM", "PFA")
+MODEL_CHOICES = {
+    "afm": (AFM,),
+    "afm+s": (AFM_S,),
+    "both": (AFM, AFM_S),
+    "mixed": (MIXED,),
+    "iafm": (IAFM,),
+    "pfa": (PFA,),
+}
 # How a model is spelt in the names of files and columns.
-MODEL_STEMS = {AFM: "afm", AFM_S: "afm_s"}
+MODEL_STEMS = {AFM: "afm", AFM_S: "afm_s", MIXED: "mixed", IAFM: "iafm", PFA: "pfa"}
 CV_TYPES = ("unstratified", "stratified", "student", "item")
 TABLE_SUFFIXES = {"markdown": ".md", "latex": ".tex"}
 SPLIT_SOURCES = ("factors", "names", "data")
@@ -33,6 +41,11 @@ def listed(names: str | Sequence[str]) -> tuple[str, ...]:
 def choose_models(choice: str) -> tuple[str, ...]:
     check_choices("model", [str(choice).lower()], list(MODEL_CHOICES))
     return MODEL_CHOICES[choice.lower()]
+
+
+def check_item_effects(model: str, item_effects: bool) -> None:
+    if item_effects and choose_models(model)[0] not in MIXED_MODELS:
+        raise InputError("--item-effects needs a mixed model; add --model mixed, iafm or pfa.")
 
 
 def check_range(name: str, value: float, least: float, most: float, whole: bool = False) -> None:
@@ -123,10 +136,17 @@ class Destination:
 
 @dataclass(frozen=True)
 class AfmOptions:
+    """`group` names a column that sorts the students into groups, which are then compared."""
+
     kc_model: str | None = None
     model: str = "both"
     validation: Validation = field(default_factory=Validation)
     thresholds: Thresholds = field(default_factory=Thresholds)
+    item_effects: bool = False
+    group: str | None = None
+
+    def __post_init__(self) -> None:
+        check_item_effects(self.model, self.item_effects)
 
 
 @dataclass(frozen=True)
@@ -141,8 +161,10 @@ class CompareOptions:
     validation: Validation = field(default_factory=Validation)
     min_coverage: float = 0.95
     paper: bool = False
+    item_effects: bool = False
 
     def __post_init__(self) -> None:
+        check_item_effects(self.model, self.item_effects)
         check_range("min_coverage", self.min_coverage, 0, 1)
         own = Validation(seed=self.validation.seed)
         if self.paper and (self.validation != own or self.model != "both"):

@@ -8,3 +8,7 @@ def counted(number: int, noun: str) -> str:
 def one_line(text: str) -> str:
     """Without line breaks, and without the control characters that a terminal would obey."""
     return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"

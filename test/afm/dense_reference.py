@@ -20,10 +20,6 @@ class DenseModel:
         self.bounds = [(None, None)] * self.students + [(-10, 10)] * self.kcs + [(0, 5)] * self.kcs
         self.bounds += [(None, None)] * (self.kcs + 1) * slips
 
-    def vector(self, parameters):
-        tau_0 = [parameters.tau_0] if self.slips else []
-        return np.concatenate([parameters.theta, parameters.kc_weights.ravel(), tau_0])
-
     def _factors(self, x):
         first, second = np.split(x, [self.knowing.shape[1]])
         steady = special.expit(self.steady @ second) if self.slips else 1
@@ -53,3 +49,15 @@ class DenseModel:
             start = np.r_[fit.students.intercept, kcs.intercept, kcs.slope, kcs.tau, kcs.tau_0[0]]
         tight = {"ftol": 1e-14, "maxfun": 10**6, "maxiter": 3000}
         return optimize.minimize(self.value, start, bounds=self.bounds, options=tight).fun
+
+
+def differences(function, x, h=1e-5):
+    return np.array([(function(x + d) - function(x - d)) / (2 * h) for d in h * np.eye(len(x))])
+
+
+def as_matrix(layout, parts):
+    matrix = np.zeros((layout.size, layout.size))
+    for key, part in parts.items():
+        half = layout.sparse(key, part)[0].toarray()
+        matrix += half if len(key) == 1 else half + half.T
+    return matrix

@@ -78,7 +78,9 @@ def test_kcs_with_one_outcome_stop_at_their_limits_and_are_flagged(model):
     fit = skillfit.fit(frame, model=model)
     assert fit.stats["converged"]
     assert fit.kcs.intercept[:2].tolist() == [10, -10]
-    assert fit.kcs.intercept_se[:2].isna().all()
+    assert fit.kcs.intercept_low[0] > 1
+    assert fit.kcs.intercept_high[1] < -1
+    assert fit.kcs.intercept_adjusted.between(-9, 9).all()
     assert "always_correct" in flags_of(fit)["kc1"]
     assert "never_correct" in flags_of(fit)["kc2"]
 

@@ -11,7 +11,7 @@ import numpy as np
 import skillfit
 from skillfit.data.simulate import SimulatedExport
 from skillfit.settings import SimulationOptions
-from skillfit.study.diagnosis import SLIP_LEVEL
+from skillfit.study.slipping import SLIP_LEVEL
 
 # Geometry has 59 students, 15 KCs and 5,104 steps. In each design a student meets a KC 30 times
 # on average.

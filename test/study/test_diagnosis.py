@@ -78,16 +78,33 @@ def test_mastery_is_the_least_practice_that_reaches_the_level():
     kcs, needed = fit.kcs, fit.mastery(0.8).opportunities_to_mastery
 
     def chance(practice):
-        return (1 - kcs.slip_probability) * expit(kcs.intercept + kcs.slope * practice)
+        start = fit.students.intercept_adjusted.mean() + kcs.intercept_adjusted
+        return (1 - kcs.slip_probability_adjusted) * expit(start + kcs.slope_adjusted * practice)
 
     assert (chance(needed) >= 0.8).all()
     assert (chance(needed - 1) < 0.8).all()
     assert set(fit.mastery(0.99).mastery) == {"out of reach: slips too often"}
 
 
-def test_a_flat_kc_never_reaches_mastery():
-    fit = skillfit.fit(log_of(*[("s", "a", "correct"), ("s", "a", "hint")] * 5), model="afm")
-    assert fit.mastery().mastery.item() == "out of reach: no learning"
+@pytest.mark.parametrize(
+    ("errors", "state"),
+    [
+        ([18, 12, 6, 2, 0, 0, 0], "reached"),
+        ([18, 15, 12, 9], "extrapolated"),
+        ([10, 10, 10, 9], "unknown: no clear learning"),
+        ([2, 6, 12, 16], "out of reach: no learning"),
+    ],
+)
+def test_mastery_beyond_the_observed_practice_is_marked_or_withheld(errors, state):
+    rows = [
+        (f"s{student}", "a", "incorrect" if (student + 7 * at) % 20 < wrong else "correct")
+        for at, wrong in enumerate(errors)
+        for student in range(60)
+    ]
+    found = skillfit.fit(log_of(*rows), model="afm").mastery().iloc[0]
+    assert found.mastery == state
+    assert (found.opportunities_to_mastery < len(errors)) == (state == "reached")
+    assert np.isnan(found.opportunities_to_mastery) == (":" in state)
 
 
 @pytest.mark.parametrize(("model", "slip"), [("afm", 0), ("afm+s", 0.1)])

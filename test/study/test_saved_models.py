@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize
-from scipy.special import expit
+from scipy.special import expit, logit
 
 import skillfit
 from examples import KC, OPPORTUNITY, OUTCOME, ROOT, SHIPPED, STUDENT, simulated
@@ -52,7 +52,7 @@ def test_a_stored_model_of_format_1_still_gives_its_fit():
         (lambda text: "", "damaged"),
         (lambda text: "[1, 2]", "no saved model"),
         (lambda text: text.replace('"slope": [0', '"slope": [1'), "checksum"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "upgrade"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "upgrade"),
     ],
 )
 def test_damaged_and_newer_files_get_a_clear_error(model_file, tmp_path, damage, message):
@@ -82,8 +82,10 @@ def test_unseen_students_are_average_and_unseen_kcs_typical(frame):
     fit = skillfit.fit(frame, model="afm")
     new = pd.DataFrame({STUDENT: "new", KC: ["kc2", "other", ""], OPPORTUNITY: ["3", "1", ""]})
     kcs = fit.kcs.set_index("kc")
-    known = expit(kcs.intercept["kc2"] + 2 * kcs.slope["kc2"])
-    expected = [known, kcs.intercept_probability.mean(), np.nan]
+    average, typical = fit.students.intercept.mean(), logit(expit(kcs.intercept).mean())
+    assert abs(average) > 0.02
+    expected = expit(average + np.array([kcs.intercept["kc2"] + 2 * kcs.slope["kc2"], typical, np.nan]))
+    np.testing.assert_allclose(kcs.intercept_probability, expit(average + kcs.intercept))
     np.testing.assert_allclose(fit.predict(new), expected)
 
 
@@ -91,8 +93,8 @@ def test_new_students_maximise_their_own_penalised_likelihood(frame):
     is_new = frame[STUDENT] == "student20"
     fit = skillfit.fit(frame[~is_new], model="afm")
     chance, correct = fit.predict(frame[is_new]), frame[OUTCOME][is_new] == "correct"
-    logit = np.log(chance / (1 - chance))
-    theta = optimize.brentq(lambda t: (correct - expit(logit + t)).sum() - t, -10, 10)
+    theta = optimize.brentq(lambda t: (correct - expit(logit(chance) + t)).sum() - t, -10, 10)
+    theta += fit.students.intercept.mean()
     found = fit.new_students(frame)
     assert found.student.tolist() == ["student20"]
     assert found.intercept.item() == pytest.approx(theta, abs=1e-4)

@@ -1,1 +1,1 @@
-"""The two models: design, likelihood and solver. Arrays in, results out."""
+"""Models as terms, with one likelihood and one solver. Arrays in, results out."""

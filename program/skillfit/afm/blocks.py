@@ -1,17 +1,22 @@
-"""The design, cut into cache-sized blocks of whole students and sorted for summing by runs."""
+"""The design, cut into cache-sized blocks of whole students and sorted for summing by runs.
 
-from collections.abc import Callable, Iterator
+Derivatives are summed into *cells*: the levels of one grouping, or the combinations of two
+groupings' levels that occur. What is summed has a value a step, a tag, or a *link*, which is two
+tags of one step.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from skillfit.afm.design import CACHED_STEPS, Design
+from skillfit.afm.terms import ITEM, KC, OVERALL, STUDENT
 from skillfit.arrays import (
     Floats,
     Ints,
     Mask,
-    changes,
     first_of_groups,
     group_numbers,
     ranges,
@@ -22,174 +27,154 @@ from skillfit.arrays import (
 )
 from skillfit.parallel import map_parts
 
+# Where a value stands: at a step, a tag, or a link's first or second tag.
+STEP, TAG, FIRST, SECOND = range(4)
+Groupings = tuple[str, ...]
+
 
 @dataclass(frozen=True, eq=False)
-class Links:
-    """Each two entries that share a step. A *couple* is two KCs that share some step.
+class Partition:
+    """A block's values by cell: in runs of `lengths` from `starts`, or each in its `cell`.
 
-    `couple` numbers the block's own couples, whose KCs are the columns of `couples`.
+    With neither, each value has a cell to itself.
     """
 
-    step: Ints
-    first_practice: np.ndarray
-    second_practice: np.ndarray
-    couple: Ints
-    couples: Ints
+    starts: Ints | None = None
+    lengths: Ints | None = None
+    cell: Ints | None = None
+
+    def sum(self, values: Floats) -> Floats:
+        if self.starts is not None:
+            return np.add.reduceat(values, self.starts)
+        return values if self.cell is None else sum_by(self.cell, values)
+
+    def spread(self, per_cell: np.ndarray) -> np.ndarray:
+        if self.lengths is not None:
+            return per_cell.repeat(self.lengths)
+        return per_cell if self.cell is None else per_cell.take(self.cell)
 
 
-@dataclass(frozen=True, eq=False)
 class Block:
-    """The steps of a range of students, numbered from `students.start`.
+    """The steps of a range of students. Tags are sorted by KC and then student.
 
-    Entries are sorted by KC and then student, so that a KC is one run of entries and so is a
-    *pair* (one student's entries for one KC). `entry_step` is None where every step has one KC:
-    the steps then stand in the order of their entries.
+    Where every step has one KC, the steps stand in the order of their tags. `steps` has their
+    positions in the whole design.
     """
 
-    students: slice
-    student: Ints
-    correct: Mask
-    practice: Floats
-    entry_step: Ints | None
-    kcs: Ints
-    kc_starts: Ints
-    kc_entries: Ints
-    pair_starts: Ints
-    links: Links | None
+    def __init__(self, part: Design, correct: Mask, steps: Ints) -> None:
+        order = stable_order(part.kc)
+        self.design = part.take(order) if part.single_kc else part
+        self.correct = correct[order] if part.single_kc else correct
+        self.steps = steps[order] if part.single_kc else steps
+        self._tags: dict[int, Ints] = {} if part.single_kc else {TAG: order.astype(np.int32)}
+        self._covariates: dict[tuple[str, int], Floats] = {}
 
-    def to_entries(self, per_step: np.ndarray) -> np.ndarray:
-        return per_step if self.entry_step is None else per_step.take(self.entry_step)
-
-    def to_steps(self, per_entry: Floats) -> Floats:
-        if self.entry_step is None:
-            return per_entry
-        return sum_by(self.entry_step, per_entry, len(self.student))
-
-    def of_sums(self, function: Callable[[Floats], Floats], per_kc: Floats) -> Floats:
-        """For each step, `function` of the sum over its KCs. `per_kc` follows `kcs`."""
-        if self.entry_step is None:
-            return function(per_kc).repeat(self.kc_entries)
-        return function(self.to_steps(per_kc.repeat(self.kc_entries)))
-
-    def to_pairs(self, per_entry: Floats) -> Floats:
-        # reduceat pays for each run and bincount for each entry; they cost alike at runs of 3.
-        if len(per_entry) > 3 * len(self.pair_starts):
-            return np.add.reduceat(per_entry, self.pair_starts)
-        return sum_by(self._entry_pair, per_entry)
+    def _at(self, place: int, per_tag: np.ndarray) -> np.ndarray:
+        """The design's values of tags, in this block's order for `place`."""
+        if place in (FIRST, SECOND) and place not in self._tags:
+            self._tags[FIRST], self._tags[SECOND] = _links(self.design)
+        return per_tag[self._tags[place]] if place in self._tags else per_tag
 
     @cached_property
-    def _entry_pair(self) -> Ints:
-        opens = np.zeros(len(self.practice), np.int32)
-        opens[self.pair_starts[1:]] = 1
-        return opens.cumsum(out=opens)
+    def _step_at(self) -> dict[int, Ints]:
+        step = self.design.to_tags(np.arange(len(self.design)))
+        return {place: self._at(place, step) for place in (TAG, FIRST)}
 
-    def to_students(self, per_step: np.ndarray) -> Floats:
-        return sum_by(self.student, per_step, self.students.stop - self.students.start)
+    def from_steps(self, per_step: np.ndarray, place: int) -> np.ndarray:
+        return per_step if self._is_step(place) else per_step.take(self._step_at[place])
+
+    def to_steps(self, values: Floats, place: int) -> Floats:
+        if self._is_step(place):
+            return values
+        return sum_by(self._step_at[place], values, len(self.design))
+
+    def _is_step(self, place: int) -> bool:
+        return place == STEP or (place == TAG and self.design.single_kc)
+
+    def covariate(self, name: str, place: int) -> Floats:
+        if (name, place) not in self._covariates:
+            values = self._at(place, self.design.covariate(name, STUDENT if place == STEP else KC))
+            # Links are many, and each value is used once or twice, so theirs stay compact.
+            self._covariates[name, place] = values.astype(float) if place <= TAG else values
+        return self._covariates[name, place]
+
+    def partition(self, groupings: Groupings) -> tuple[Partition, Ints]:
+        """How values fall into the cells of `groupings`, and those cells' levels (a row each)."""
+        if groupings == (KC, KC):
+            keys = [self._at(place, self.design.kc) for place in (FIRST, SECOND)]
+        elif KC in groupings:
+            keys = [self.from_steps(self.design.levels(g), TAG) for g in groupings[:-1]]
+            keys.append(self._at(TAG, self.design.kc))
+        else:
+            keys = [self.design.levels(grouping) for grouping in groupings]
+        if groupings == (STUDENT, ITEM):
+            return Partition(), np.array(keys)
+        if groupings == (STUDENT,):
+            first, last = int(keys[0].min()), int(keys[0].max())
+            return Partition(cell=keys[0].astype(np.intp) - first), np.arange(first, last + 1)[None]
+        if groupings in ((OVERALL,), (KC,), (STUDENT, KC)):
+            starts, lengths = runs(*keys)
+            partition = Partition(starts, lengths)
+            # reduceat pays for each run and bincount for each value; they cost alike at runs of 3.
+            if len(keys[0]) < 3 * len(starts):
+                partition = Partition(cell=partition.spread(np.arange(len(starts))))
+        else:
+            cell = group_numbers(*keys)
+            starts, partition = first_of_groups(cell), Partition(cell=cell.astype(np.intp))
+        return partition, np.array([key[starts] for key in keys])
+
+
+def _links(design: Design) -> tuple[Ints, Ints]:
+    """Each two tags that share a step, the lower KC first."""
+    tag = np.arange(len(design.kc), dtype=np.int32)
+    later = design.to_tags(starts_of(design.kc_count) + design.kc_count) - tag - 1
+    one, other = np.repeat(tag, later), ranges(tag + 1, later).astype(np.int32)
+    swap = design.kc[one] > design.kc[other]
+    return np.where(swap, other, one), np.where(swap, one, other)
 
 
 @dataclass(frozen=True, eq=False)
-class Pairs:
-    """The pairs of a few blocks, which are `cells` among all pairs, in runs that have one KC each.
+class Cells:
+    """`levels` has a row a grouping. Block i has `partitions[i]`, into the cells `owned[i]`."""
 
-    `student` is numbered from `students.start`.
-    """
-
-    students: slice
-    cells: slice
-    student: Ints
-    run_kc: Ints
-    run_starts: Ints
-    run_lengths: Ints
+    place: int
+    levels: Ints
+    partitions: list[Partition]
+    owned: Sequence[Ints | slice]
 
 
-@dataclass(frozen=True, eq=False)
 class Blocks:
-    """All blocks of one data set. `couples` has shape (2, couples), the lower KC first.
+    """All blocks of one data set. Every model that is fitted to it shares them."""
 
-    Block i has the pairs from `pair_edges[i]` to the next edge, and the couples `block_couples[i]`.
-    """
+    def __init__(self, design: Design, correct: Mask) -> None:
+        self.sizes, self.single_kc, self.steps = design.sizes, design.single_kc, len(design)
+        steps = np.arange(len(design), dtype=np.int32)
+        if (design.student[1:] < design.student[:-1]).any():
+            steps = steps[stable_order(design.student)]
+            design, correct = design.take(steps), correct[steps]
+        # Cut where a student starts, so that no student's cell spans two blocks.
+        cuts = np.searchsorted(design.student, design.student[::CACHED_STEPS]).tolist()
+        parts = [(part, correct[at], steps[at]) for at, part in design.in_parts(cuts)]
+        self.blocks = list(map_parts(lambda part: Block(*part), parts))
+        self._cells: dict[Groupings, Cells] = {}
 
-    blocks: list[Block]
-    pair_edges: Ints
-    block_couples: list[Ints]
-    pairs: list[Pairs]
-    couples: Ints
-    students: int
-    kcs: int
+    def cells(self, *groupings: str) -> Cells:
+        if groupings not in self._cells:
+            self._cells[groupings] = self._number_cells(groupings)
+        return self._cells[groupings]
 
-
-def cut_blocks(design: Design, correct: Mask) -> Blocks:
-    if (design.student[1:] < design.student[:-1]).any():
-        order = stable_order(design.student)
-        design, correct = design.take(order), correct[order]
-    # Cut where a student starts, so that no pair spans two blocks.
-    cuts = np.searchsorted(design.student, design.student[::CACHED_STEPS])
-    parts = [(part, correct[steps]) for steps, part in design.in_parts(cuts.tolist())]
-    blocks = list(map_parts(lambda part: _block(*part), parts))
-    edges = np.cumsum([0, *(len(block.pair_starts) for block in blocks)])
-    pairs, (own, couples) = list(_gather_pairs(blocks, edges)), _number_couples(blocks)
-    return Blocks(blocks, edges, own, pairs, couples, design.students, design.kcs)
-
-
-def _gather_pairs(blocks: list[Block], edges: Ints) -> Iterator[Pairs]:
-    """In batches of about a block's size, which stay in the cache too."""
-    for start, count in zip(*runs(edges[1:] // CACHED_STEPS), strict=True):
-        batch, cells = blocks[start : start + count], slice(edges[start], edges[start + count])
-        students = slice(batch[0].students.start, batch[-1].students.stop)
-        student = np.concatenate(
-            [
-                b.to_entries(b.student)[b.pair_starts] + (b.students.start - students.start)
-                for b in batch
-            ]
-        )
-        lengths = np.concatenate(
-            [
-                np.diff(b.pair_starts.searchsorted(b.kc_starts), append=len(b.pair_starts))
-                for b in batch
-            ]
-        )
-        kcs = np.concatenate([block.kcs for block in batch])
-        yield Pairs(students, cells, student, kcs, starts_of(lengths), lengths)
-
-
-def _block(part: Design, correct: Mask) -> Block:
-    students = slice(int(part.student[0]), int(part.student[-1]) + 1)
-    student = part.student.astype(np.intp) - students.start
-    order = stable_order(part.kc)
-    entry_step = order if part.single_kc else part.to_entries(np.arange(len(part)))[order]
-    kc, entry_student = part.kc[order], student[entry_step]
-    kc_starts, kc_entries = runs(kc)
-    return Block(
-        students=students,
-        student=entry_student if part.single_kc else student,
-        correct=correct[order] if part.single_kc else correct,
-        practice=part.practice[order].astype(np.float64),
-        entry_step=None if part.single_kc else entry_step,
-        kcs=kc[kc_starts].astype(np.intp),
-        kc_starts=kc_starts,
-        kc_entries=kc_entries,
-        pair_starts=np.flatnonzero(changes(kc, entry_student)),
-        links=None if part.single_kc else _links(part),
-    )
-
-
-def _links(part: Design) -> Links:
-    entry = np.arange(len(part.kc))
-    later = part.to_entries(starts_of(part.kc_count) + part.kc_count) - entry - 1
-    one, other = np.repeat(entry, later), ranges(entry + 1, later)
-    swap = part.kc[one] > part.kc[other]
-    first, second = np.where(swap, other, one), np.where(swap, one, other)
-    kcs = np.stack([part.kc[first], part.kc[second]])
-    couple = group_numbers(*kcs)
-    step = part.to_entries(np.arange(len(part), dtype=np.int32))[first]
-    couples = kcs[:, first_of_groups(couple)]
-    return Links(step, part.practice[first], part.practice[second], couple, couples)
-
-
-def _number_couples(blocks: list[Block]) -> tuple[list[Ints], Ints]:
-    """The numbers of each block's couples among those of the whole data set, and those couples."""
-    own = [block.links.couples if block.links else np.zeros((2, 0), np.int8) for block in blocks]
-    joined = np.concatenate(own, axis=1)
-    numbers = group_numbers(*joined)
-    by_block = np.split(numbers, np.cumsum([couples.shape[1] for couples in own[:-1]], dtype=int))
-    return by_block, joined[:, first_of_groups(numbers)].astype(np.intp)
+    def _number_cells(self, groupings: Groupings) -> Cells:
+        found = list(map_parts(lambda block: block.partition(groupings), self.blocks))
+        partitions, own = [partition for partition, _ in found], [levels for _, levels in found]
+        place = FIRST if groupings == (KC, KC) else STEP
+        if place == STEP and KC in groupings and not self.single_kc:
+            place = TAG
+        if len(groupings) == 1:
+            owned = [levels[0].astype(np.intp) for levels in own]
+            return Cells(place, np.arange(self.sizes[groupings[0]])[None], partitions, owned)
+        joined, edges = np.concatenate(own, axis=1), np.cumsum([0, *(o.shape[1] for o in own)])
+        if STUDENT in groupings:
+            return Cells(place, joined, partitions, list(map(slice, edges[:-1], edges[1:])))
+        numbers = group_numbers(*joined)
+        levels = joined[:, first_of_groups(numbers)]
+        return Cells(place, levels, partitions, np.split(numbers, edges[1:-1]))

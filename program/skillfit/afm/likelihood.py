@@ -1,47 +1,22 @@
-"""The objective of both models, with its gradient and its sparse Hessian.
+"""The objective of every model, with its gradient and its sparse Hessian.
 
-A step has two logits: a = theta + sum(beta + gamma * t) for knowing, and b = tau_0 + sum(tau)
-for not slipping. Derivatives by a and b are found for each step and then summed by parameter.
+A step has a logit a for knowing and, where the model slips, a logit b for not slipping.
+Derivatives by a and b are found for each step; the layout sums them by weight.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from skillfit.afm.blocks import Block, Blocks, Links
-from skillfit.afm.parameters import INTERCEPT, SLIP, SLOPE, Parameters, odds_against
-from skillfit.arrays import Floats, sum_by
+from skillfit.afm.layout import Derivatives, Layout, Parts
+from skillfit.afm.terms import KNOWING, NOT_SLIPPING, Weights
+from skillfit.arrays import Floats
 from skillfit.parallel import map_parts
 
-# Which of a KC's sums (aa, aa t, aa t t, ab, ab t, bb) is each cell of its own Hessian block.
-_OWN_CELLS = np.array([[0, 1, 3], [1, 2, 4], [3, 4, 5]])
-# The same for a couple, whose sums are aa, aa t1, aa t2, aa t1 t2, ab, ab t1, ab t2, bb.
-_COUPLE_CELLS = np.array([[0, 2, 4], [1, 3, 5], [4, 6, 7]])
-
-
-@dataclass(frozen=True, eq=False)
-class Hessian:
-    """Second derivatives, with m = 2 or 3 weights in each of the K columns of `weights`.
-
-    students   (S,)          the student block, which is diagonal
-    own        (m, m, K)     a KC with itself
-    couples    (m, m, C)     the first KC of a couple with the second
-    pairs      (m, pairs)    a student with a KC
-    shared     (S,)          a student with tau_0; tau_0 with a KC follows from `own`
-    """
-
-    students: Floats
-    own: Floats
-    couples: Floats
-    pairs: Floats
-    shared: Floats
-
-    def shared_with_kcs(self) -> Floats:
-        """(3, K), and 0 for tau_0 itself. It enters a step as tau_k does, but has no penalty."""
-        shared = self.own[SLIP].copy()
-        shared[SLIP] -= 1
-        shared[:, -1] = 0
-        return shared
+A, B = KNOWING, NOT_SLIPPING
+# Logits are held inside this, far from where exp overflows. s(150) differs from 1 by 1e-65.
+_LOGIT_LIMIT = 150.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,74 +24,108 @@ class Expansion:
     """The objective at a point, with its derivatives there."""
 
     value: float
-    gradient: Parameters
-    hessian: Hessian
+    gradient: Floats
+    hessian: Parts
 
 
-def objective(data: Blocks, parameters: Parameters) -> float:
-    """-log likelihood + sum(theta^2) / 2 + sum(tau_k^2) / 2."""
-    losses = map_parts(lambda block: _Steps(block, parameters).loss, data.blocks)
-    return sum(losses) + parameters.penalty
+class Objective:
+    """-log likelihood + penalty, as a function of the layout's vector of weights.
+
+    The penalty draws towards `centre`, and `precisions` replace a grouping's with an (m, m) matrix.
+    `variances` have, for each
+    block, the variance of each step's logit a, over which its loss is then averaged.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        precisions: Mapping[str, Floats] | None = None,
+        variances: list[Floats] | None = None,
+    ) -> None:
+        self.layout = layout
+        self.precisions = {
+            grouping: np.diag([term.penalty or 0.0 for term in own])
+            for grouping, own in layout.groupings.items()
+        } | dict(precisions or {})
+        self.lower, self.upper = (
+            layout.vector({term.name: term.limits[side] for term in layout.terms})
+            for side in (0, 1)
+        )
+        self.centre: Floats = np.zeros(layout.size)
+        self._slip_terms = [term for term in layout.terms if term.factor == B]
+        self._nodes = variances and [np.sqrt(3 * variance) for variance in variances]
+
+    @property
+    def slips(self) -> bool:
+        return bool(self._slip_terms)
+
+    def hold(self, weights: Floats, *groupings: str) -> None:
+        """Keep the weights of these groupings at the values that they have in `weights`."""
+        for at in (self.layout.slices[grouping] for grouping in groupings):
+            self.lower[at] = self.upper[at] = weights[at]
+
+    def value(self, weights: Floats) -> float:
+        named = self.layout.named(weights)
+        losses = map_parts(
+            lambda at: self._steps(at, named).loss, range(len(self.layout.data.blocks))
+        )
+        return sum(losses) + float((weights - self.centre) @ self.pull(weights)) / 2
+
+    def expand(self, weights: Floats, *, expected: bool = False) -> Expansion:
+        """With `expected`, the Hessian is Fisher's information: its mean over the outcomes."""
+        named = self.layout.named(weights)
+
+        def of_block(at: int) -> tuple[float, Derivatives]:
+            steps = self._steps(at, named)
+            return steps.loss, steps.derivatives(expected)
+
+        loss, gradient, hessian = self.layout.add_up(of_block)
+        for grouping, precision in self.precisions.items():
+            hessian[grouping,] += precision[:, :, None]
+        pull = self.pull(weights)
+        return Expansion(loss + float((weights - self.centre) @ pull) / 2, gradient + pull, hessian)
+
+    def pull(self, weights: Floats) -> Floats:
+        """The penalty's gradient."""
+        part, weights = self.layout.part, weights - self.centre
+        return np.concatenate([(p @ part(weights, g)).ravel() for g, p in self.precisions.items()])
+
+    def _steps(self, at: int, weights: Weights) -> "StepLikelihood | _AveragedLikelihood":
+        correct = self.layout.data.blocks[at].correct.astype(np.float64)
+        steps = correct, odds_against(self.layout.logit(at, weights, A)), self._slips(at, weights)
+        return (
+            _AveragedLikelihood(*steps, self._nodes[at]) if self._nodes else StepLikelihood(*steps)
+        )
+
+    def _slips(self, at: int, weights: Weights) -> Floats | None:
+        """Each step's odds of a slip."""
+        if not self.slips:
+            return None
+        if not self.layout.data.single_kc:
+            return odds_against(self.layout.logit(at, weights, B))
+        # Slip terms have no covariate, so exp, which is slow, is taken for each level only.
+        odds: Floats = np.ones(1)
+        for term in self._slip_terms:
+            odds = odds * self.layout.spread(at, term.grouping, odds_against(weights[term.name]))
+        return odds
 
 
-def expand(data: Blocks, parameters: Parameters, *, expected: bool = False) -> Expansion:
-    """With `expected`, the Hessian is Fisher's information: its mean over the outcomes."""
-    m, columns = parameters.weights.shape
-    by_student, students = parameters.theta.copy(), np.ones(data.students)
-    shared, pairs = np.zeros(data.students), np.empty((m, data.pair_edges[-1]))
-
-    def add_block(at: int) -> tuple[Floats, Floats, Floats | float]:
-        """Fill in the block's own students and pairs, and return its share of the other sums."""
-        block = data.blocks[at]
-        steps = _Steps(block, parameters)
-        first, second = steps.derivatives(expected)
-        by_student[block.students] += block.to_students(first[0])
-        students[block.students] += block.to_students(second[0])
-        terms, cells = _entry_terms(block, first, second), slice(*data.pair_edges[at : at + 2])
-        for row, cell in zip(pairs, _OWN_CELLS[INTERCEPT], strict=False):
-            row[cells] = block.to_pairs(terms[m + cell])
-        overall = np.array([steps.loss, 0, 0])
-        if parameters.slips:
-            shared[block.students] = block.to_students(second[1])
-            overall[1:] = first[1].sum(), second[2].sum()
-        by_kc = np.array([np.add.reduceat(term, block.kc_starts) for term in terms])
-        return overall, by_kc, _sum_links(block.links, second) if block.links else 0.0
-
-    totals, kc_sums = np.zeros(3), np.zeros((m * (m + 3) // 2, columns))
-    couple_sums = np.zeros((4 * (m - 1), data.couples.shape[1]))
-    for at, (overall, by_kc, by_couple) in enumerate(map_parts(add_block, range(len(data.blocks)))):
-        totals += overall
-        kc_sums[:, data.blocks[at].kcs] += by_kc
-        couple_sums[:, data.block_couples[at]] += by_couple
-    loss, shared_gradient, shared_curvature = totals.tolist()
-    gradient, own = kc_sums[:m], kc_sums[m:][_OWN_CELLS[:m, :m]]
-    if parameters.slips:
-        gradient[SLIP] += parameters.weights[SLIP]
-        own[SLIP, SLIP] += 1
-        gradient[SLIP, -1], own[SLIP, SLIP, -1] = shared_gradient, shared_curvature
-    hessian = Hessian(students, own, couple_sums[_COUPLE_CELLS[:m, :m]], pairs, shared)
-    return Expansion(loss + parameters.penalty, Parameters(by_student, gradient), hessian)
+def odds_against(logit: Floats) -> Floats:
+    """exp(-logit), so that s(logit) = 1 / (1 + odds)."""
+    odds = np.negative(logit)
+    return np.exp(odds.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT, out=odds), out=odds)
 
 
-class _Steps:
-    """The probabilities and the loss of one block's steps."""
+class StepLikelihood:
+    """The probabilities and the loss of some steps, from their odds of not knowing and slipping."""
 
-    def __init__(self, block: Block, parameters: Parameters) -> None:
-        weights = parameters.weights.take(block.kcs, axis=1)
-        logit = weights[SLOPE].repeat(block.kc_entries)
-        logit *= block.practice
-        logit += weights[INTERCEPT].repeat(block.kc_entries)
-        logit = block.to_steps(logit)
-        logit += parameters.theta[block.students].take(block.student)
-        self.correct = block.correct.astype(np.float64)
-        self.wrong = 1 - self.correct
-        self.odds = self.unknown_odds = odds_against(logit)
-        self.slip_odds = None
-        if parameters.slips:
-            tau_0 = parameters.tau_0
-            self.slip_odds = block.of_sums(lambda tau: odds_against(tau + tau_0), weights[SLIP])
+    def __init__(self, correct: Floats, odds: Floats, slip_odds: Floats | None) -> None:
+        self.correct, self.wrong = correct, 1 - correct
+        self.odds = self.unknown_odds = odds
+        self.slip_odds = slip_odds
+        if slip_odds is not None:
             # 1 / P - 1 as a sum of positive terms, which keeps its digits when P is near 1.
-            self.odds = self.unknown_odds + self.slip_odds * (1 + self.unknown_odds)
+            self.odds = odds + slip_odds * (1 + odds)
         self.probability = 1 / (1 + self.odds)
         # 1 - P = odds * P.
         likelihood = self.wrong * self.odds
@@ -124,11 +133,10 @@ class _Steps:
         likelihood *= self.probability
         self.loss = -_log_of_product(likelihood)
 
-    def derivatives(self, expected: bool) -> tuple[list[Floats], list[Floats]]:
-        """Those of the loss: ([a], [aa]) for AFM, and ([a, b], [aa, ab, bb]) for AFM+S."""
+    def derivatives(self, expected: bool) -> Derivatives:
         probability = self.probability
         if self.slip_odds is None:
-            return [probability - self.correct], [probability * probability * self.odds]
+            return {(A,): probability - self.correct, (A, A): probability * probability * self.odds}
         known, steady = 1 / (1 + self.unknown_odds), 1 / (1 + self.slip_odds)
         unknown, slip = known * self.unknown_odds, steady * self.slip_odds
         # With r = (P - y) / (1 - P): d/da = r (1 - s(a)), and
@@ -143,37 +151,32 @@ class _Steps:
         if not expected:
             aa -= by_a * known
             bb -= by_b * steady
-        return [by_a, by_b], [aa, ab, bb]
+        return {(A,): by_a, (B,): by_b, (A, A): aa, (A, B): ab, (B, B): bb}
 
 
-def _log_of_product(chances: Floats) -> float:
-    """Logarithms are slow, so chances are first multiplied in twos, which cannot underflow."""
-    half = len(chances) // 2
-    chances[half:][:half] *= chances[:half]
-    return float(np.log(chances[half:]).sum())
+class _AveragedLikelihood:
+    """The mean over a normal logit a, by Gauss-Hermite quadrature at 0 and +-sqrt(3) SD."""
+
+    def __init__(
+        self, correct: Floats, odds: Floats, slip_odds: Floats | None, node: Floats
+    ) -> None:
+        self.node, shift = node, odds_against(node)
+        self.points = [
+            StepLikelihood(correct, o, slip_odds) for o in (odds * shift, odds, odds / shift)
+        ]
+        self.loss = (self.points[0].loss + 4 * self.points[1].loss + self.points[2].loss) / 6
+
+    def derivatives(self, expected: bool) -> Derivatives:
+        up, middle, down = (point.derivatives(expected) for point in self.points)
+        mean = {key: (up[key] + down[key] + 4 * middle[key]) / 6 for key in middle}
+        if not expected:
+            # Twice the derivative by the variance. It stays smooth where the nodes lie far apart.
+            mean[A, A] = (up[A,] - down[A,]) / (2 * self.node)
+        return mean
 
 
-def _entry_terms(block: Block, first: list[Floats], second: list[Floats]) -> list[Floats]:
-    """Each entry's share of its KC's gradient, and then of the sums in _OWN_CELLS."""
-    t = block.practice
-    a, aa = block.to_entries(first[0]), block.to_entries(second[0])
-    aa_t = aa * t
-    gradient, curvature = [a, a * t], [aa, aa_t, aa_t * t]
-    if len(first) > 1:
-        ab = block.to_entries(second[1])
-        gradient.append(block.to_entries(first[1]))
-        curvature += [ab, ab * t, block.to_entries(second[2])]
-    return gradient + curvature
-
-
-def _sum_links(links: Links, second: list[Floats]) -> Floats:
-    """The sums in _COUPLE_CELLS, for a block's own couples."""
-    step, couple = links.step.astype(np.intp), links.couple.astype(np.intp)
-    t1, t2 = links.first_practice.astype(float), links.second_practice.astype(float)
-    aa, *slip = (derivative.take(step) for derivative in second)
-    aa_t1 = aa * t1
-    terms = [aa, aa_t1, aa * t2, aa_t1 * t2]
-    if slip:
-        ab, bb = slip
-        terms += [ab, ab * t1, ab * t2, bb]
-    return np.array([sum_by(couple, term) for term in terms])
+def _log_of_product(probabilities: Floats) -> float:
+    """Logarithms are slow, so the values are first multiplied in twos, which cannot underflow."""
+    half = len(probabilities) // 2
+    probabilities[half:][:half] *= probabilities[:half]
+    return float(np.log(probabilities[half:]).sum())

@@ -29,6 +29,9 @@ def _option(settings: Any, name: str, text: str, **more: Any) -> Any:
 
 _fitting = shared.combined(
     _option(AfmOptions, "model", "What to fit.", type=click.Choice(list(MODEL_CHOICES), False)),
+    click.option(
+        "--item-effects", is_flag=True, help="Give a mixed model an effect for each item."
+    ),
     _option(
         Validation,
         "cv",
@@ -50,6 +53,7 @@ _fitting = shared.combined(
 @shared.out_folder
 @click.option("--kc-model", metavar="NAME", help="KC model.  [default: the first with values]")
 @_fitting
+@click.option("--group", metavar="COLUMN", help="Compare groups of students, such as conditions.")
 @click.option("--curves", multiple=True, metavar="KC|all", help="Curves to draw; may be repeated.")
 @_option(Thresholds, "min_students", "Students that a point needs to count for a category.")
 @_option(Thresholds, "min_points", 'Fewer points are "too little data".')
@@ -60,7 +64,7 @@ _fitting = shared.combined(
 @shared.with_workers
 @with_reading
 def afm(file: Path, out: Destination, **given: Any) -> None:
-    """Fit and cross-validate AFM and AFM+S, and write a report.
+    """Fit and cross-validate AFM and AFM+S, or a mixed model, and write a report.
 
     FILE is a student-step or transaction export, or a plain log with --student-column,
     --kc-column and --outcome-column.

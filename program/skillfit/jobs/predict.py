@@ -11,22 +11,25 @@ from skillfit.report.afm.predict_results import write_predictions
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
 from skillfit.settings import Destination
-from skillfit.study.model import AppliedModel, apply_model
+from skillfit.study.analysis import Analysis
+from skillfit.study.prediction import NO_COUNTS, AppliedModel
 
 
 def run(
     model_file: Path, file: Path, out: Destination, kc_model: str | None, reading: ReadOptions
 ) -> Summary:
-    model, _ = load_model(model_file)
+    model = Analysis(*load_model(model_file))
     with output_folder(out, "predict", [model_file, file]) as folder:
         steps = load_steps(file, reading, [kc_model or model.kc_model])
         inputs = {
             model_file.name: hashlib.sha256(model_file.read_bytes()).hexdigest(),
             file.name: steps.table.checksum,
         }
-        applied = apply_model(model, steps, kc_model)
-        lines = write_results(folder, model.name, applied, inputs, reading)
-    return Summary("\n".join([*lines, f"The results are in {out}."]))
+        applied = model.apply(steps, kc_model)
+        lines = write_results(folder, model.model, applied, inputs, reading)
+    return Summary(
+        "\n".join([*lines, f"The results are in {out}."]), (NO_COUNTS,) * applied.restarts_counts
+    )
 
 
 def write_results(

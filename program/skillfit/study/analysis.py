@@ -3,57 +3,85 @@
 Both `skillfit afm` and the library take their numbers from here. Each is worked out on first use.
 """
 
+import warnings
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 import pandas as pd
 
-from skillfit.afm.parameters import SLOPE
+from skillfit.afm.additive import fit_afm
+from skillfit.afm.blocks import Blocks
+from skillfit.afm.laplace import mixed_posterior
+from skillfit.afm.posterior import Posterior
+from skillfit.afm.solution import Solution
 from skillfit.arrays import Floats
 from skillfit.data.steps import Steps, as_steps
 from skillfit.errors import InputError
-from skillfit.parallel import Workers
-from skillfit.progress import tracked
+from skillfit.parallel import Workers, sharing_cores
+from skillfit.progress import announce
 from skillfit.read.sources import Source
-from skillfit.settings import AFM, AFM_S, AfmOptions, Thresholds, choose_models
-from skillfit.study.curves import learning_curves
-from skillfit.study.diagnosis import SlipTest, categorise, judge_slipping, mastery
+from skillfit.settings import AFM, AFM_S, PFA, AfmOptions, Thresholds, choose_models
+from skillfit.study.advice import advise, practice_by_kc
+from skillfit.study.curves import group_curves, learning_curves
+from skillfit.study.diagnosis import categorise
 from skillfit.study.estimates import Estimates, estimate
 from skillfit.study.fitting import SampleResult, fit_samples
 from skillfit.study.folds import make_splits
-from skillfit.study.model import Model, apply_model, describe_fit
+from skillfit.study.groups import compare_groups, groups_of
+from skillfit.study.history import history_of, with_outcome_counts
+from skillfit.study.items import item_table
+from skillfit.study.mastery import mastery
+from skillfit.study.model import Model, describe_fit
+from skillfit.study.prediction import NO_COUNTS, AppliedModel, apply_model
 from skillfit.study.sample import select_sample
 from skillfit.study.scores import fold_table, rmse_table
+from skillfit.study.slipping import SlipTest, adjust, judge_slipping
 from skillfit.study.tables import stack
 
 
 @dataclass(frozen=True, eq=False)
 class FittedSteps:
-    """`skipped` has the reason for each kind of cross-validation that could not run."""
+    """`skipped` has the reason for each kind of cross-validation that could not run.
+
+    `groups` has a value for each of the sample's students, if groups are to be compared.
+    """
 
     steps: Steps
     result: SampleResult
     skipped: dict[str, str]
+    groups: pd.Categorical | None
+
+
+@dataclass(frozen=True, eq=False)
+class SavedFit:
+    """What a saved model holds in the place of its steps. Format 1 has no `history`."""
+
+    estimates: dict[str, Estimates]
+    history: pd.DataFrame | None
 
 
 def fit_steps(steps: Steps, options: AfmOptions, workers: Workers, whole: bool) -> FittedSteps:
     """Fit each fold of one KC model and, with `whole`, all of its steps too."""
     models, plan = choose_models(options.model), options.validation
-    sample = select_sample(steps, steps.choose_kc_model(options.kc_model))
+    kc_model = steps.choose_kc_model(options.kc_model)
+    sample = select_sample(steps, kc_model, item_effects=options.item_effects)
+    groups = None if options.group is None else groups_of(steps, sample, options.group)
     splits, skipped = make_splits(steps, [sample], plan.repeats_by_type, plan.folds, plan.seed)
-    return FittedSteps(steps, fit_samples([sample], models, splits, workers, whole)[0], skipped)
+    return FittedSteps(
+        steps, fit_samples([sample], models, splits, workers, whole)[0], skipped, groups
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis:
     """`models` are by name. Members that describe one model describe the last.
 
-    `source` is what they were fitted to or, for saved models, their estimates.
+    `source` is what they were fitted to, or what was saved of that.
     """
 
     models: dict[str, Model]
-    source: FittedSteps | dict[str, Estimates]
+    source: FittedSteps | SavedFit
     options: AfmOptions = field(default_factory=AfmOptions)
     workers: Workers = field(default_factory=Workers)
 
@@ -71,14 +99,50 @@ class Analysis:
         return self.source
 
     @cached_property
-    def estimates(self) -> dict[str, Estimates]:
-        if not isinstance(self.source, FittedSteps):
-            return self.source
-        names, sample = (
-            tracked(self.models, "Intervals", len(self.models)),
-            self.source.result.sample,
+    def _afm(self) -> Solution:
+        """DataShop's categories need AFM's slopes, whatever model was asked for."""
+        result = self.fitted.result
+        return result.solutions.get(AFM) or fit_afm(
+            Blocks(result.sample.design, result.sample.correct)
         )
-        return {name: estimate(sample, self.models[name], self.workers) for name in names}
+
+    @cached_property
+    def _adjusted(self) -> dict[str, Posterior]:
+        announce("Intervals")
+        sample = self.fitted.result.sample.with_items(self.fitted.steps)
+        with sharing_cores(self.workers):
+            return adjust(sample, self._afm, AFM_S in self.models)
+
+    @cached_property
+    def _practice(self) -> pd.DataFrame:
+        return practice_by_kc(self.fitted.result.sample)
+
+    @cached_property
+    def _inferences(self) -> dict[str, tuple[Posterior, Estimates]]:
+        sample, found = self.fitted.result.sample, {}
+        design = sample.design
+        if PFA in self.models:
+            design = with_outcome_counts(design, sample.correct)
+        adjusted = self._adjusted if self.model in (AFM, AFM_S) else {}
+        with sharing_cores(self.workers):
+            data = Blocks(design, sample.correct)
+            for name, model in self.models.items():
+                posterior = adjusted.get(name) or mixed_posterior(data, model.solution)
+                found[name] = posterior, estimate(data, model, posterior, self._practice)
+        return found
+
+    @property
+    def estimates(self) -> dict[str, Estimates]:
+        if isinstance(self.source, SavedFit):
+            return self.source.estimates
+        return {name: estimates for name, (_, estimates) in self._inferences.items()}
+
+    @cached_property
+    def history(self) -> pd.DataFrame | None:
+        """Each student's fitted practice of each KC, from which predictions go on counting."""
+        if isinstance(self.source, SavedFit):
+            return self.source.history
+        return history_of(self.source.steps, self.kc_model)
 
     @cached_property
     def probabilities(self) -> dict[str, Floats]:
@@ -103,7 +167,8 @@ class Analysis:
 
     def kc_table(self, model: str) -> pd.DataFrame:
         estimates = self.estimates[model]
-        return estimates.flagged_kcs.join(mastery(estimates, self.options.thresholds.mastery))
+        kcs, needed = estimates.flagged_kcs, mastery(estimates, self.options.thresholds.mastery)
+        return pd.concat([kcs.loc[:, :"tau_0"], needed, kcs.loc[:, "tau_0":].iloc[:, 1:]], axis=1)
 
     @property
     def kcs(self) -> pd.DataFrame:
@@ -122,19 +187,32 @@ class Analysis:
 
     @property
     def slipping(self) -> SlipTest | None:
-        return judge_slipping(self.fitted.result.solutions) if AFM_S in self.models else None
+        if AFM_S not in self.models:
+            return None
+        return judge_slipping(self.fitted.result.solutions, self._adjusted)
+
+    @property
+    def trusted(self) -> Posterior:
+        """The adjusted fit behind the advice: AFM+S's if there is evidence of slips, or AFM's."""
+        return self._adjusted[AFM_S if self.slipping and self.slipping.matters else AFM]
 
     @property
     def slip_p_value(self) -> float:
-        """Of the likelihood-ratio test of no slip, for a fresh fit of AFM+S."""
+        """Of the test of no slip, which allows for differing items, for a fresh fit of AFM+S."""
         if (test := self.slipping) is None:
             raise InputError('Testing for slips needs model="afm+s".')
         return test.p_value
 
+    @property
+    def _in_sample(self) -> dict[str, Floats]:
+        rows = self.fitted.result.sample.rows
+        return {
+            name: each if rows.all() else each[rows] for name, each in self.probabilities.items()
+        }
+
     @cached_property
     def _curves(self) -> pd.DataFrame:
-        sample = self.fitted.result.sample
-        return learning_curves(sample, {m: p[sample.rows] for m, p in self.probabilities.items()})
+        return learning_curves(self.fitted.result.sample, self._in_sample)
 
     @property
     def curves(self) -> pd.DataFrame:
@@ -145,8 +223,7 @@ class Analysis:
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables of `skillfit afm` by the names of their files, except for the predictions."""
         result, by_model = self.fitted.result, self.estimates.items()
-        own = dict.fromkeys(title for _, estimates in by_model for title in estimates.tables)
-        return {
+        tables = {
             "model_fit": pd.DataFrame([model.stats for model in self.models.values()]),
             "cv_rmse": rmse_table([result]),
             "cv_folds": fold_table([result]),
@@ -154,24 +231,46 @@ class Analysis:
             "student_parameters": stack({m: e.students for m, e in by_model}, "model"),
             "kc_categories": self.categories(),
             "learning_curves": self.curves,
-        } | {t: stack({m: e.tables[t] for m, e in by_model if t in e.tables}, "model") for t in own}
+        } | {
+            title: stack({self.model: table}, "model")
+            for title, table in self.estimates[self.model].tables.items()
+        }
+        if result.sample.item is not None:
+            tables["items"] = self.items
+        if (groups := self.fitted.groups) is not None:
+            with sharing_cores(self.workers):
+                tables["groups"] = compare_groups(result.sample, groups)
+            of_steps = groups[result.sample.design.student]
+            tables["group_curves"] = group_curves(result.sample, self._in_sample, of_steps)
+            if "fixed_effects" in tables:
+                tables["fixed_effects"] = _with_groups(tables["fixed_effects"], tables["groups"])
+        return tables
+
+    @property
+    def items(self) -> pd.DataFrame:
+        """A row an item: observed and predicted error, and difficulty within its KCs, in logits."""
+        sample = self.fitted.result.sample.with_items(self.fitted.steps)
+        if sample.items is None:
+            raise InputError(f"{self.fitted.steps.table.name} has no problem, step or item column.")
+        fit = self._inferences[self.model][0] if self.options.item_effects else self.trusted
+        return item_table(sample, self.probabilities[self.model][sample.rows], fit)
 
     def categories(self, thresholds: Thresholds | None = None) -> pd.DataFrame:
-        """DataShop's learning-curve category of each KC.
+        """DataShop's learning-curve category of each KC, and our own advice.
 
         Args:
             thresholds: Where one category ends and the next begins. By default, the fit's.
 
         Returns:
-            A DataFrame with the columns kc, category and reason.
+            A DataFrame with the columns kc, category, reason, advice, advice_reason and cost.
 
         >>> fit.categories(skillfit.Thresholds(min_students=100)).category.unique().tolist()
         ['too little data']
         """
-        result = self.fitted.result
-        slopes = result.solutions[AFM].parameters.weights[SLOPE]
-        limits = thresholds or self.options.thresholds
-        return categorise(result.sample.kcs, slopes, self._curves, limits)
+        sample, limits = self.fitted.result.sample, thresholds or self.options.thresholds
+        table = categorise(sample.kcs, self._afm.weights["slope"], self._curves, limits)
+        flags = next(iter(self.estimates.values())).flags
+        return table.join(advise(sample, self.trusted, self._practice, flags, limits))
 
     def mastery(self, level: float = Thresholds.mastery) -> pd.DataFrame:
         """The practice that an average student needs on each KC.
@@ -181,7 +280,7 @@ class Analysis:
 
         Returns:
             A DataFrame with the columns kc, opportunities_to_mastery, and mastery, which says
-            whether the level is reached.
+            whether the level is reached within the observed practice, or only extrapolated.
 
         >>> fit.mastery(0.7).mastery.unique().tolist()
         ['reached']
@@ -189,8 +288,20 @@ class Analysis:
         estimates = self.estimates[self.model]
         return estimates.kcs[["kc"]].join(mastery(estimates, Thresholds(mastery=level).mastery))
 
+    def apply(self, steps: "Steps | Source", kc_model: str | None = None) -> AppliedModel:
+        """The model laid over these steps, with known students' counts going on."""
+        return apply_model(self.models[self.model], as_steps(steps), kc_model, self.history)
+
+    def _apply_or_warn(self, steps: "Steps | Source", kc_model: str | None) -> AppliedModel:
+        if (applied := self.apply(steps, kc_model)).restarts_counts:
+            warnings.warn(NO_COUNTS, stacklevel=3)
+        return applied
+
     def predict(self, steps: "Steps | Source", *, kc_model: str | None = None) -> Floats:
-        """Predict steps without looking at their outcomes.
+        """Predict steps. Only PFA looks at their outcomes, and only at earlier ones.
+
+        Where opportunities are counted, a known student's go on from the fitted ones, unless the
+        steps begin with the fitted ones themselves.
 
         Args:
             steps: A path, a DataFrame or the result of `read_steps`.
@@ -202,7 +313,7 @@ class Analysis:
         >>> fit.predict(steps).shape
         (2400,)
         """
-        return apply_model(self.models[self.model], as_steps(steps), kc_model).probabilities()
+        return self._apply_or_warn(steps, kc_model).probabilities()
 
     def new_students(self, steps: "Steps | Source", *, kc_model: str | None = None) -> pd.DataFrame:
         """Estimate the students that the model has not seen, with the KCs held fixed.
@@ -217,4 +328,10 @@ class Analysis:
         >>> len(fit.new_students(steps))
         0
         """
-        return apply_model(self.models[self.model], as_steps(steps), kc_model).new_students()[0]
+        return self._apply_or_warn(steps, kc_model).new_students()[0]
+
+
+def _with_groups(fixed_effects: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
+    term = groups["term"] + ": " + groups["group"] + " - " + groups["versus"]
+    rows = groups.assign(model="iAFM with groups", term=term)[fixed_effects.columns]
+    return pd.concat([fixed_effects, rows], ignore_index=True)

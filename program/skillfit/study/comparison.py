@@ -8,9 +8,8 @@ import pandas as pd
 
 from skillfit.data.steps import Steps
 from skillfit.parallel import Workers
-from skillfit.settings import AFM_S, CompareOptions
+from skillfit.settings import AFM, AFM_S, CompareOptions
 from skillfit.study.coverage import Coverage, choose_kc_models, find_common_steps
-from skillfit.study.diagnosis import judge_slipping
 from skillfit.study.ranking import Candidate, Ranking, rank_models
 from skillfit.study.scores import (
     Difference,
@@ -19,6 +18,7 @@ from skillfit.study.scores import (
     rmse_table,
     scores_by_type,
 )
+from skillfit.study.slipping import adjust, judge_slipping
 from skillfit.study.tables import stack
 
 _PAIR = ("kc_model", "model", "versus_kc_model", "versus_model", "cv_type")
@@ -66,7 +66,13 @@ class FileComparison:
     @property
     def slipping(self) -> pd.DataFrame:
         results = [result for result in self.ranking.results if AFM_S in result.models]
-        tests = {result.sample.kc_model: judge_slipping(result.solutions) for result in results}
+        tests = {
+            result.sample.kc_model: judge_slipping(
+                result.solutions,
+                adjust(result.sample.with_items(self.steps), result.solutions[AFM], True),
+            )
+            for result in results
+        }
         rows = [(name, test.gain, test.p_value, test.matters) for name, test in tests.items()]
         return pd.DataFrame(rows, columns=["kc_model", "log_likelihood_gain", "p_value", "matters"])
 

@@ -8,9 +8,8 @@ import pandas as pd
 
 from skillfit.arrays import Floats, Ints, changes, stable_order
 from skillfit.settings import MODEL_STEMS
-from skillfit.study.estimates import Z_95
 from skillfit.study.sample import Sample
-from skillfit.study.tables import stack
+from skillfit.study.tables import Z_95, stack
 
 
 def rate_column(model: str) -> str:
@@ -23,7 +22,7 @@ def learning_curves(sample: Sample, probabilities: Mapping[str, Floats]) -> pd.D
     The overall curve comes first, with a blank KC.
     """
     design = sample.design
-    student = design.to_entries(design.student)
+    student = design.to_tags(design.student)
     overall = _points(sample, probabilities, student, np.zeros(len(student), np.int8), [""])
     by_kc = _points(sample, probabilities, student, design.kc, sample.kcs)
     return pd.concat([overall, by_kc], ignore_index=True)
@@ -44,7 +43,7 @@ def _points(
     steps = np.diff(starts, append=len(order))
 
     def mean(per_step: np.ndarray) -> Floats:
-        return np.add.reduceat(design.to_entries(per_step)[order], starts, dtype=float) / steps
+        return np.add.reduceat(design.to_tags(per_step)[order], starts, dtype=float) / steps
 
     observed = mean(~sample.correct)
     low, high = wilson_interval(observed, steps)

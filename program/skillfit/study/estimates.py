@@ -1,53 +1,33 @@
-"""A fit's parameter tables: estimates, 95% intervals, and flags where an interval would mislead."""
+"""A fit's parameter tables. Each interval stands around the adjusted estimate.
+
+AFM and AFM+S keep DataShop's and the paper's values beside it. A mixed model is its own
+adjusted fit.
+"""
 
 from dataclasses import dataclass, field
+from itertools import combinations_with_replacement
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
-from skillfit.afm.blocks import cut_blocks
-from skillfit.afm.identification import MOST_LINKED_KCS
-from skillfit.afm.parameters import (
-    INTERCEPT,
-    NO_SLIP,
-    SLIP,
-    SLOPE,
-    SLOPE_LIMIT,
-    Parameters,
-    logistic,
-)
-from skillfit.afm.solver import count_outcomes
-from skillfit.afm.uncertainty import (
-    MOST_CELLS,
-    MOST_ON_SMALLER_SIDE,
-    Uncertainty,
-    at_outer_limit,
-    estimate_uncertainty,
-    remove_bias,
-)
-from skillfit.arrays import Floats, Mask
-from skillfit.parallel import Workers, sharing_cores
+from skillfit.afm.additive import count_outcomes
+from skillfit.afm.blocks import Blocks
+from skillfit.afm.posterior import Posterior
+from skillfit.afm.solution import Solution
+from skillfit.afm.terms import KC, KNOWING, NO_SLIP, OVERALL, STUDENT
+from skillfit.settings import MIXED_MODELS
+from skillfit.study.flags import FLAG_SEPARATOR, flag_estimates, no_flags
 from skillfit.study.model import Model
-from skillfit.study.sample import Sample
+from skillfit.study.tables import Z_95, column_of, with_interval
 
-Z_95 = 1.959963984540054
-# Past these standard errors, an interval would span a parameter's whole range.
-_LARGEST_ERRORS = np.array([[5.0], [2.5], [5.0]])
-_SLOPE_OFFSET = 0.1
-
-FLAG_SEPARATOR = "; "
-FLAGS = {
-    "always_correct": "every first attempt was correct, so the estimates are limits",
-    "never_correct": "no first attempt was correct, so the estimates are limits",
-    "intercept_at_limit": "the intercept stopped at its limit of 10 or -10",
-    "slope_at_limit": "the slope stopped at its limit of 5",
-    "slope_at_zero": "the slope is held at its lower limit of 0",
-    "intercept_not_identified": "other values of the intercept fit exactly as well",
-    "slope_not_identified": "other values of the slope fit exactly as well",
-    "intercept_undetermined": "the data barely bound the intercept",
-    "slope_undetermined": "the data barely bound the slope",
-    "not_checked": "too many KCs share steps to check whether they can be told apart",
-}
+# kc_parameters.csv begins with these, whatever the model.
+_KC_COLUMNS = [
+    *("kc", "intercept", "intercept_probability", "slope", "slip_probability", "observations"),
+    *(f"{name}_{part}" for name in ("intercept", "slope") for part in ("se", "low", "high")),
+    *("slip_low", "slip_high", "tau", "tau_0"),
+    *("intercept_adjusted", "slope_adjusted", "slip_probability_adjusted"),
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,94 +54,77 @@ class Estimates:
         return kcs
 
 
-def estimate(sample: Sample, model: Model, workers: Workers) -> Estimates:
-    with sharing_cores(workers):
-        data, parameters = cut_blocks(sample.design, sample.correct), model.parameters
-        centre = remove_bias(data, parameters)
-        uncertainty = estimate_uncertainty(data, centre)
-    steps, correct, *_ = count_outcomes(data)
-    flags, doubtful = _flags(parameters, centre, uncertainty)
-    flags = {"always_correct": correct == steps, "never_correct": correct == 0} | flags
-    errors = np.where(doubtful, np.nan, uncertainty.kcs)
-    intercept, slope = parameters.kc_weights[:SLIP]
-    blank = np.full(len(slope), np.nan)
-    slip_logit, slip_centre = (-p.slip_logits if p.slips else blank for p in (parameters, centre))
-    slip_low, slip_high = _interval(slip_logit, slip_centre, errors[SLIP])
-    kcs = {
-        "kc": model.kcs,
-        "intercept": intercept,
-        "intercept_probability": logistic(intercept),
-        "slope": slope,
-        "slip_probability": np.where(slip_logit <= -NO_SLIP, 0, logistic(slip_logit)),
-        "observations": steps.astype(np.int64),
-        **_columns("intercept", intercept, centre.kc_weights[INTERCEPT], errors[INTERCEPT]),
-        **_columns("slope", slope, centre.kc_weights[SLOPE], errors[SLOPE]),
-        "slip_low": logistic(slip_low),
-        "slip_high": logistic(slip_high),
-        "tau": parameters.kc_weights[SLIP] if parameters.slips else blank,
-        "tau_0": np.full(len(slope), parameters.tau_0) if parameters.slips else blank,
-    }
-    students = {
-        "student": model.students,
-        "intercept": parameters.theta,
-        **_columns("intercept", parameters.theta, centre.theta, uncertainty.students),
-        "observations": np.bincount(sample.design.student),
-    }
-    inseparable = [[model.kcs[kc] for kc in kcs] for kcs in uncertainty.inseparable]
-    tables = pd.DataFrame(kcs), pd.DataFrame(flags), pd.DataFrame(students)
-    return Estimates(*tables, inseparable, _notes(model, uncertainty))
-
-
-def _flags(
-    parameters: Parameters, centre: Parameters, uncertainty: Uncertainty
-) -> tuple[dict[str, Mask], Mask]:
-    """The flags by name, and (3, KCs) the estimates that get no interval."""
-    at_limit, at_zero = at_outer_limit(parameters)[:SLIP], parameters.kc_weights[SLOPE] <= 0
-    unchecked = uncertainty.unidentified is None
-    unidentified = (
-        at_limit & False if uncertainty.unidentified is None else uncertainty.unidentified
+def estimate(data: Blocks, model: Model, adjusted: Posterior, practice: pd.DataFrame) -> Estimates:
+    """`practice` has each KC's `observations` and `most_opportunities`."""
+    mixed, solution = model.name in MIXED_MODELS, model.solution
+    flags, sets = (no_flags(len(model.kcs)), []) if mixed else flag_estimates(data, solution)
+    kcs = _levels(KC, solution, adjusted).assign(kc=model.kcs).join(practice)
+    kcs["intercept_probability"] = expit(solution.typical("student") + kcs["intercept"])
+    if "tau" in solution.weights:
+        kcs = kcs.assign(**_slips(solution, adjusted))
+    kcs = kcs.reindex(columns=list(dict.fromkeys([*_KC_COLUMNS, *kcs])))
+    for name in ("intercept", "slope"):
+        # There the interval would come from the other KCs alone.
+        kcs.loc[flags[f"{name}_not_identified"], [f"{name}_se", f"{name}_low", f"{name}_high"]] = (
+            np.nan
+        )
+    students = _levels(STUDENT, solution, adjusted)
+    students.insert(0, "student", model.students)
+    students.insert(5, "observations", count_outcomes(data, STUDENT)[0].astype(np.int64))
+    notes = [f"The intervals of {model.name} did not converge; do not rely on them."]
+    return Estimates(
+        kcs,
+        flags,
+        students,
+        [[model.kcs[kc] for kc in each] for each in sets],
+        [] if mixed or adjusted.solution.converged else notes,
+        _mixed_tables(adjusted) if mixed else {},
     )
-    doubtful = uncertainty.kcs > _LARGEST_ERRORS
-    doubtful[:SLIP] |= at_outer_limit(centre)[:SLIP]
-    vague = doubtful[:SLIP] & ~unidentified & ~at_limit
-    doubtful[:SLIP] |= at_limit | unidentified
-    doubtful[SLOPE] |= at_zero
-    flags = {
-        "intercept_at_limit": at_limit[INTERCEPT],
-        "slope_at_limit": at_limit[SLOPE],
-        "slope_at_zero": at_zero & ~unidentified[SLOPE],
-        "intercept_not_identified": unidentified[INTERCEPT],
-        "slope_not_identified": unidentified[SLOPE],
-        "intercept_undetermined": vague[INTERCEPT],
-        "slope_undetermined": vague[SLOPE],
-        "not_checked": np.full(len(at_zero), unchecked),
+
+
+def _levels(grouping: str, solution: Solution, adjusted: Posterior) -> pd.DataFrame:
+    own, centres, errors = solution.totals, adjusted.solution.totals, adjusted.errors
+    columns: dict[str, np.ndarray] = {}
+    for term in (term for term in solution.terms_of(grouping) if term.factor == KNOWING):
+        name, centre = column_of(term), centres[term.name]
+        columns |= {name: own[term.name], **with_interval(name, centre, errors[term.name])}
+        columns[f"{name}_adjusted"] = centre
+    return pd.DataFrame(columns)
+
+
+def _slips(solution: Solution, adjusted: Posterior) -> dict[str, np.ndarray]:
+    """The interval is even in the probability, whose error stays finite where slips vanish."""
+    logit, slip = solution.totals["tau"], expit(-adjusted.solution.totals["tau"])
+    margin = Z_95 * adjusted.errors["tau"] * slip * (1 - slip)
+    return {
+        "slip_probability": np.where(logit >= NO_SLIP, 0, expit(-logit)),
+        "slip_probability_adjusted": slip,
+        "slip_low": (slip - margin).clip(0),
+        "slip_high": (slip + margin).clip(0, 1),
+        "tau": solution.weights["tau"],
+        "tau_0": solution.weights["tau_0"].repeat(len(slip)),
     }
-    return flags, doubtful
 
 
-def _interval(value: Floats, centre: Floats, error: Floats) -> tuple[Floats, Floats]:
-    """Around the estimate without its bias, but never leaving out the estimate itself."""
-    return np.minimum(centre - Z_95 * error, value), np.maximum(centre + Z_95 * error, value)
-
-
-def _columns(name: str, value: Floats, centre: Floats, error: Floats) -> dict[str, Floats]:
-    if name == "slope":
-        # Steeper slopes have larger errors, so the interval is even in log(slope + offset).
-        shifted = centre + _SLOPE_OFFSET
-        ends = _interval(np.log(value + _SLOPE_OFFSET), np.log(shifted), error / shifted)
-        low, high = ((np.exp(end) - _SLOPE_OFFSET).clip(0, SLOPE_LIMIT) for end in ends)
-    else:
-        low, high = _interval(value, centre, error)
-    return {f"{name}_se": error, f"{name}_low": low, f"{name}_high": high}
-
-
-def _notes(model: Model, uncertainty: Uncertainty) -> list[str]:
-    if not np.isnan(uncertainty.students).any():
-        return []
-    reason = (
-        f"more than {MOST_LINKED_KCS:,} KCs are linked by shared steps"
-        if uncertainty.unidentified is None
-        else f"students x KC parameters is over {MOST_CELLS:,}, "
-        f"or both are over {MOST_ON_SMALLER_SIDE:,}"
+def _mixed_tables(fit: Posterior) -> dict[str, pd.DataFrame]:
+    solution, errors = fit.solution, fit.errors
+    fixed = pd.DataFrame(
+        [
+            (column_of(t), *solution.weights[t.name], *errors[t.name])
+            for t in solution.terms_of(OVERALL)
+        ],
+        columns=["term", "estimate", "se"],
     )
-    return [f"{model.name} has no standard errors, because {reason}."]
+    fixed["low"], fixed["high"] = (fixed["estimate"] + s * Z_95 * fixed["se"] for s in (-1, 1))
+    components = []
+    for grouping, covariance in solution.covariances.items():
+        names = [column_of(term) for term in solution.terms_of(grouping)]
+        # Rounding leaves about 1e-17 in a variance of 0. Such a term has no correlations.
+        sds = np.sqrt(covariance.diagonal().round(14).clip(0))
+        correlations = (covariance / np.outer(*[np.where(sds > 0, sds, np.nan)] * 2)).clip(-1, 1)
+        components += [
+            (grouping, names[i], *(("", sds[i]) if i == j else (names[j], correlations[i, j])))
+            for i, j in combinations_with_replacement(range(len(names)), 2)
+        ]
+    table = pd.DataFrame(components, columns=["group", "term", "other_term", "value"])
+    return {"fixed_effects": fixed, "variance_components": table}

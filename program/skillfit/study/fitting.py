@@ -3,20 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from skillfit.afm.blocks import cut_blocks
+from skillfit.afm.additive import fit_afm, fit_afm_s
+from skillfit.afm.blocks import Blocks
 from skillfit.afm.design import Design
-from skillfit.afm.parameters import predict
-from skillfit.afm.solver import Solution, fit_afm, fit_afm_s
+from skillfit.afm.laplace import fit_mixed
+from skillfit.afm.solution import Solution
 from skillfit.arrays import Floats, Ints, Mask, sum_by
 from skillfit.parallel import Workers, run_tasks
-from skillfit.settings import AFM, AFM_S
+from skillfit.settings import AFM, AFM_S, MIXED_MODELS, PFA
 from skillfit.study.folds import Split
+from skillfit.study.history import with_outcome_counts
+from skillfit.study.model import check_size, terms_of
 from skillfit.study.sample import BASELINE, Sample
 
 # From this size on a fit spends its time inside NumPy, so threads work, and they share the data.
 _THREADS_FROM_STEPS = 200_000
-# Fits at once hold at most this many entries between them, which is about 5 GiB.
-_ENTRIES_AT_ONCE = 80_000_000
+# Fits at once hold at most this many tags between them, which is about 5 GiB.
+_TAGS_AT_ONCE = 80_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +37,7 @@ class FoldScore:
 
 @dataclass(frozen=True, eq=False)
 class SampleResult:
-    """`solutions` always has AFM's, from which AFM+S starts, unless no whole fit was asked for."""
+    """`solutions` are those of all steps, if asked for. AFM+S brings AFM's, its start."""
 
     sample: Sample
     models: tuple[str, ...]
@@ -42,9 +45,22 @@ class SampleResult:
     scores: list[FoldScore]
 
 
-def fit_models(design: Design, correct: Mask, models: Sequence[str]) -> dict[str, Solution]:
-    data = cut_blocks(design, correct)
-    solutions = {AFM: fit_afm(data)}
+def fit_models(
+    design: Design, correct: Mask, models: Sequence[str], *, to_predict: bool = False
+) -> dict[str, Solution]:
+    """Mixed models get item effects if the design has items.
+
+    A fit that is only `to_predict` need not have the exact likelihood of a large mixed model.
+    """
+    if PFA in models and not design.tag_covariates:
+        design = with_outcome_counts(design, correct)
+    data, solutions = Blocks(design, correct), {}
+    for model in models:
+        if model in MIXED_MODELS:
+            terms = terms_of(model, design.item is not None)
+            solutions[model] = fit_mixed(data, terms, exact_value=not to_predict)
+        elif AFM not in solutions:
+            solutions[AFM] = fit_afm(data)
     if AFM_S in models:
         solutions[AFM_S] = fit_afm_s(data, solutions[AFM])
     return solutions
@@ -55,16 +71,17 @@ def predict_held_out(
 ) -> dict[str, tuple[Floats, bool]]:
     """Each model's P(correct) for the held-out steps, and whether its fit converged.
 
-    The fit starts afresh and sees the other steps only.
+    The fit starts afresh and sees the other steps' outcomes only. PFA's predictions, but not its
+    fit, use all of a student's earlier outcomes.
     """
-    training, students, kcs = design.where(~held_out).renumbered()
-    solutions = fit_models(training, correct[~held_out], models)
-    test = design.where(held_out)
-    return {
-        model: (predict(test, solution.parameters.select(students, kcs)), solution.converged)
-        for model, solution in solutions.items()
-        if model in models
-    }
+    training = test = design
+    if PFA in models:
+        training = with_outcome_counts(design, correct, hidden=held_out)
+        test = with_outcome_counts(design, correct)
+    training, levels = training.where(~held_out).renumbered()
+    solutions = fit_models(training, correct[~held_out], models, to_predict=True)
+    test = test.where(held_out)
+    return {m: (solutions[m].select(levels).predict(test), solutions[m].converged) for m in models}
 
 
 def _run(
@@ -94,21 +111,24 @@ def fit_samples(
     results = [
         SampleResult(s, (AFM,) if s.kc_model == BASELINE else models, {}, []) for s in samples
     ]
+    for result in results:
+        for model in result.models:
+            check_size(model, result.sample.design)
     parts: list[tuple[Split | None, int]] = [(None, 0)] * whole
     parts += [(split, fold) for split in splits for fold in range(split.folds)]
     plan = [(result, part) for result in results for part in parts]
     tasks = [(r.sample.design, r.sample.correct, r.models, *part) for r, part in plan]
-    entries = max(len(sample.design.kc) for sample in samples)
-    large = entries >= _THREADS_FROM_STEPS
-    # AFM takes about 2 ms + 0.2 us an entry, and AFM+S ten times that.
-    seconds = len(tasks) * (0.002 + 2e-7 * entries) * (11 if AFM_S in models else 1)
+    tags = max(len(sample.design.kc) for sample in samples)
+    large = tags >= _THREADS_FROM_STEPS
+    # AFM takes about 2 ms + 0.2 us a tag, and the other models ten times that.
+    seconds = len(tasks) * (0.002 + 2e-7 * tags) * (1 if models == (AFM,) else 11)
     done = run_tasks(
         _run,
         tasks,
         workers=workers,
         label="Fitting",
         expected_seconds=seconds,
-        threads=max(_ENTRIES_AT_ONCE // entries, 1) if large else None,
+        threads=max(_TAGS_AT_ONCE // tags, 1) if large else None,
     )
     for found, (result, _) in zip(done, plan, strict=True):
         if isinstance(found, dict):

@@ -99,5 +99,5 @@ def _kc_of_items(sample: Sample, item: Ints) -> Ints:
     design = sample.design
     rarity = compact(np.argsort(np.argsort(np.bincount(design.kc), kind="stable")))
     rarest = np.full(int(item.max()) + 1, rarity.max())
-    np.minimum.at(rarest, design.to_entries(item), rarity[design.kc])
+    np.minimum.at(rarest, design.to_tags(item), rarity[design.kc])
     return group_numbers(first_of_groups(rarest)[rarest])

@@ -1,4 +1,4 @@
-"""A fitted model with its names and statistics, and its use on any steps."""
+"""The five models by name, and a fitted one with its names and statistics."""
 
 import math
 from dataclasses import dataclass
@@ -7,128 +7,79 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skillfit.afm.blocks import cut_blocks
+from skillfit.afm import terms
+from skillfit.afm.covariance import MOST_DENSE_WEIGHTS, dense_weights
 from skillfit.afm.design import Design
-from skillfit.afm.likelihood import expand
-from skillfit.afm.parameters import Parameters, predict
-from skillfit.afm.solver import Solution, fit_students
-from skillfit.arrays import Floats, Mask
-from skillfit.data.steps import Steps
+from skillfit.afm.solution import Solution
 from skillfit.errors import InputError
-from skillfit.read.header import listing
-from skillfit.study.sample import BASELINE, Sample, tagged_design
+from skillfit.settings import AFM, AFM_S, IAFM, MIXED, MIXED_MODELS, PFA
+from skillfit.study.history import with_outcome_counts
+from skillfit.study.sample import BASELINE, Sample
+
+_TERMS = {
+    AFM: terms.AFM_TERMS,
+    AFM_S: terms.AFM_S_TERMS,
+    MIXED: terms.MIXED_TERMS,
+    IAFM: terms.IAFM_TERMS,
+    PFA: terms.PFA_TERMS,
+}
+
+
+def terms_of(model: str, item_effects: bool) -> terms.Terms:
+    return (*_TERMS[model], *[terms.ITEM_TERM] * (item_effects and model in MIXED_MODELS))
+
+
+def check_size(model: str, design: Design) -> None:
+    if model not in MIXED_MODELS:
+        return
+    size = dense_weights(terms_of(model, design.item is not None), design.sizes, design.single_kc)
+    if size > MOST_DENSE_WEIGHTS:
+        raise InputError(
+            f"{model} may have {MOST_DENSE_WEIGHTS:,} random effects beside those of its largest "
+            f"grouping (students, items or KCs), and here has {size:,}; fit a sample of the "
+            f"students{', leave out --item-effects' * (design.item is not None)}, or use --model "
+            "afm."
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`name` is AFM or AFM+S. `stats` is the model's line of model_fit.csv."""
+    """`stats` is the model's line of model_fit.csv. `items` is None without item effects."""
 
     kc_model: str
     name: str
     students: list[str]
     kcs: list[str]
-    parameters: Parameters
+    items: pd.DataFrame | None
+    solution: Solution
     stats: dict[str, Any]
 
 
 def describe_fit(sample: Sample, name: str, solution: Solution) -> Model:
-    """DataShop's statistics, whose log-likelihood includes the penalty."""
-    parameters, observations = solution.parameters, len(sample.design)
-    count = len(parameters.theta) + parameters.kc_weights.size + parameters.slips
+    """DataShop's statistics, whose log-likelihood includes the penalty, or lme4's."""
+    design, mixed = sample.design, name in MIXED_MODELS
+    count = sum(
+        len(solution.weights[t.name]) for t in solution.terms if t.penalty is not terms.RANDOM
+    )
+    count += sum(math.comb(len(each) + 1, 2) for each in solution.covariances.values())
     count -= sample.kc_model == BASELINE
-    errors = predict(sample.design, parameters)
+    errors = solution.predict(
+        with_outcome_counts(design, sample.correct) if name == PFA else design
+    )
     errors -= sample.correct
     stats = {
         "kc_model": sample.kc_model,
         "model": name,
         "log_likelihood": -solution.objective,
-        "unpenalized_log_likelihood": parameters.penalty - solution.objective,
+        "unpenalized_log_likelihood": (0 if mixed else solution.penalty) - solution.objective,
         "aic": 2 * count + 2 * solution.objective,
-        "bic": count * math.log(observations) + 2 * solution.objective,
+        "bic": count * math.log(len(design)) + 2 * solution.objective,
         "parameters": count,
-        "observations": observations,
+        "observations": len(design),
         "rmse": math.sqrt(np.square(errors, out=errors).mean()),
-        "converged": solution.converged,
+        "converged": bool(solution.converged),
         "students": len(sample.students),
         "kcs": len(sample.kcs) - (sample.kc_model == BASELINE),
     }
-    return Model(sample.kc_model, name, sample.students, sample.kcs, parameters, stats)
-
-
-@dataclass(frozen=True, eq=False)
-class AppliedModel:
-    """A model laid over some steps by name. `parameters` follow the steps' own numbering."""
-
-    steps: Steps
-    kc_model: str
-    design: Design
-    tagged: Mask
-    parameters: Parameters
-    student_seen: Mask
-    kc_seen: Mask
-
-    def probabilities(self, theta: Floats | None = None) -> Floats:
-        """P(correct) for each step, NaN where it has no KC."""
-        parameters = (
-            self.parameters if theta is None else Parameters(theta, self.parameters.weights)
-        )
-        probabilities = np.full(len(self.tagged), np.nan)
-        if len(self.design):
-            probabilities[self.tagged] = predict(self.design, parameters)
-        return probabilities
-
-    @property
-    def unseen_students(self) -> int:
-        named = ~self.steps.student.categories.isin(self.steps.table.blanks)
-        return int((~self.student_seen & named).sum())
-
-    @property
-    def unseen_kcs(self) -> list[str]:
-        return self.steps.tags(self.kc_model).kc.categories[~self.kc_seen].tolist()
-
-    def has_unseen_kc(self) -> Mask:
-        unseen = np.zeros(len(self.tagged), bool)
-        if not self.kc_seen.all():
-            unseen[self.tagged] = self.design.to_steps(1.0 * ~self.kc_seen[self.design.kc]) > 0
-        return unseen
-
-    def new_students(self) -> tuple[pd.DataFrame, Floats]:
-        """A table of the unseen students who have outcomes, with the KCs held fixed.
-
-        Also each step's P(correct) with those intercepts, NaN for other students.
-        """
-        student = self.steps.student
-        rows = self.steps.usable(self.kc_model) & ~self.student_seen[student.codes]
-        counts = np.bincount(student.codes[rows], minlength=self.design.students)
-        theta = error = np.zeros(len(counts))
-        if rows.any():
-            data = cut_blocks(self.design.where(rows[self.tagged]), self.steps.correct[rows] == 1)
-            fitted = fit_students(data, Parameters(theta, self.parameters.weights)).parameters
-            theta, error = (
-                fitted.theta,
-                expand(data, fitted, expected=True).hessian.students ** -0.5,
-            )
-        new = np.flatnonzero(counts)
-        table = {
-            "student": student.categories[new],
-            "intercept": theta[new],
-            "intercept_se": error[new],
-            "observations": counts[new],
-        }
-        adapted = np.where(counts[student.codes] > 0, self.probabilities(theta), np.nan)
-        return pd.DataFrame(table), adapted
-
-
-def apply_model(model: Model, steps: Steps, kc_model: str | None = None) -> AppliedModel:
-    """`kc_model` is the steps' name for the model's KC model, where that differs."""
-    kc_model = steps.choose_kc_model(kc_model or model.kc_model)
-    design, tagged = tagged_design(steps, kc_model)
-    students = pd.Index(model.students).get_indexer(steps.student.categories)
-    kcs = pd.Index(model.kcs).get_indexer(steps.tags(kc_model).kc.categories)
-    if len(kcs) and (kcs < 0).all():
-        raise InputError(
-            f'None of the KCs of "{kc_model}" in {steps.table.name} is in the model, which has '
-            f"{listing(model.kcs, 3)}; use the KC model that it was fitted to."
-        )
-    parameters = model.parameters.select(students, kcs)
-    return AppliedModel(steps, kc_model, design, tagged, parameters, students >= 0, kcs >= 0)
+    items = sample.items if mixed else None
+    return Model(sample.kc_model, name, sample.students, sample.kcs, items, solution, stats)

@@ -4,10 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 from statsmodels.stats.multitest import multipletests
 
-from skillfit.afm.parameters import INTERCEPT, SLOPE, logistic
 from skillfit.settings import AFM, AFM_S
 from skillfit.study.ranking import Candidate
 from skillfit.study.scores import pooled_rmse, scores_by_type
@@ -35,11 +34,11 @@ def paper_tests(data_sets: list[DataSet]) -> pd.DataFrame:
             gaps = [pooled_rmse([one]) - pooled_rmse([other]) for one, other in pairs]
             for key in (*((group, _ALL) for group in groups), (_ALL, cv_type)):
                 differences["fold RMSE", *key] += gaps
-        one, other = afm_s.fitted.parameters, afm.fitted.parameters
+        one, other = afm_s.fitted.solution.totals, afm.fitted.solution.totals
         for quantity, gap in (
-            ("KC intercept", one.kc_weights[INTERCEPT] - other.kc_weights[INTERCEPT]),
-            ("KC slope", one.kc_weights[SLOPE] - other.kc_weights[SLOPE]),
-            ("student intercept", one.theta - other.theta),
+            ("KC intercept", one["intercept"] - other["intercept"]),
+            ("KC slope", one["slope"] - other["slope"]),
+            ("student intercept", one["student"] - other["student"]),
         ):
             for group in groups:
                 differences[quantity, group, ""] += gap.tolist()
@@ -68,14 +67,14 @@ def paper_parameters(data_sets: list[DataSet]) -> pd.DataFrame:
     """Each KC's estimates under both models, with its slip rate."""
     tables = {}
     for name, afm_s, afm in data_sets:
-        plain, slipping = afm.fitted.parameters, afm_s.fitted.parameters
+        plain, slipping = afm.fitted.solution.totals, afm_s.fitted.solution.totals
         table = {
             "kc": afm.fitted.kcs,
-            "afm_intercept": plain.kc_weights[INTERCEPT],
-            "afm_s_intercept": slipping.kc_weights[INTERCEPT],
-            "afm_slope": plain.kc_weights[SLOPE],
-            "afm_s_slope": slipping.kc_weights[SLOPE],
-            "slip_probability": 1 - logistic(slipping.slip_logits),
+            "afm_intercept": plain["intercept"],
+            "afm_s_intercept": slipping["intercept"],
+            "afm_slope": plain["slope"],
+            "afm_s_slope": slipping["slope"],
+            "slip_probability": special.expit(-slipping["tau"]),
         }
         tables[name] = pd.DataFrame(table)
     return stack(tables, "data_set")

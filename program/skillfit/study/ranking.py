@@ -70,7 +70,13 @@ class Ranking:
 def rank_models(
     steps: Steps, kc_models: list[str], rows: Mask, options: CompareOptions, workers: Workers
 ) -> Ranking:
-    samples, plan = [select_sample(steps, model, rows) for model in kc_models], options.validation
+    samples, plan = (
+        [
+            select_sample(steps, model, rows, item_effects=options.item_effects)
+            for model in kc_models
+        ],
+        options.validation,
+    )
     repeats, folds = (
         (PAPER_REPEATS, PAPER_FOLDS) if options.paper else (plan.repeats_by_type, plan.folds)
     )

@@ -3,9 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from skillfit.afm.design import Design
-from skillfit.arrays import Mask
+from skillfit.afm.terms import ITEM, KC, STUDENT
+from skillfit.arrays import Ints, Mask
 from skillfit.data.steps import Steps
 from skillfit.errors import InputError
 
@@ -14,7 +16,11 @@ BASELINE = "(no KCs)"
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`rows` marks the sample among all steps. Only its own students and KCs are numbered."""
+    """`rows` marks the sample among all steps. Only its own students and KCs are numbered.
+
+    `item` has each step's number among the file's items. The design has items only where a model
+    is to have item effects, and `items` then has the names of the design's.
+    """
 
     kc_model: str
     rows: Mask
@@ -22,12 +28,22 @@ class Sample:
     correct: Mask
     students: list[str]
     kcs: list[str]
+    item: Ints | None
+    items: pd.DataFrame | None = None
+
+    def with_items(self, steps: Steps) -> "Sample":
+        """With items in the design, if the file has any."""
+        if self.item is None or self.items is not None:
+            return self
+        design, numbers = replace(self.design, item=self.item, items=len(steps.items)).renumbered()
+        items = steps.items[numbers[ITEM] >= 0].reset_index(drop=True)
+        return replace(self, design=design, items=items)
 
     def without_kcs(self) -> "Sample":
         """The baseline: student intercepts and one common intercept, with no learning."""
         zeros = np.zeros(len(self.design), np.int8)
         design = Design(self.design.student, zeros + 1, zeros, zeros, self.design.students, 1)
-        return replace(self, kc_model=BASELINE, design=design, kcs=[BASELINE])
+        return replace(self, kc_model=BASELINE, design=design, kcs=[BASELINE], items=None)
 
 
 def tagged_design(steps: Steps, kc_model: str) -> tuple[Design, Mask]:
@@ -39,7 +55,9 @@ def tagged_design(steps: Steps, kc_model: str) -> tuple[Design, Mask]:
     return Design(student, count, tags.kc.codes, tags.opportunity - 1, *sizes), tagged
 
 
-def select_sample(steps: Steps, kc_model: str, rows: Mask | None = None) -> Sample:
+def select_sample(
+    steps: Steps, kc_model: str, rows: Mask | None = None, *, item_effects: bool = False
+) -> Sample:
     """The usable steps, or those of them in `rows`."""
     steps.require_outcomes()
     rows = steps.usable(kc_model) if rows is None else rows
@@ -50,12 +68,19 @@ def select_sample(steps: Steps, kc_model: str, rows: Mask | None = None) -> Samp
             "KC model, or export the data again."
         )
     design, tagged = tagged_design(steps, kc_model)
-    design, students, kcs = design.where(rows[tagged]).renumbered()
-    return Sample(
+    design, numbers = design.where(rows[tagged]).renumbered()
+    sample = Sample(
         kc_model,
         rows,
         design,
         (steps.correct == 1)[rows],
-        steps.student.categories[students >= 0].tolist(),
-        steps.tags(kc_model).kc.categories[kcs >= 0].tolist(),
+        steps.student.categories[numbers[STUDENT] >= 0].tolist(),
+        steps.tags(kc_model).kc.categories[numbers[KC] >= 0].tolist(),
+        steps.item if steps.item is None or rows.all() else steps.item[rows],
     )
+    if item_effects and sample.item is None:
+        raise InputError(
+            f"Item effects need items, and {steps.table.name} has no problem or step column; name "
+            "the items' column with --item-column."
+        )
+    return sample.with_items(steps) if item_effects else sample

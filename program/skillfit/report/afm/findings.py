@@ -5,29 +5,23 @@ from collections.abc import Mapping
 import pandas as pd
 
 from skillfit.read.header import listing
-from skillfit.settings import AFM, AFM_S
+from skillfit.report.afm.mixed_findings import describe_groups, describe_mixed_model
+from skillfit.settings import AFM, AFM_S, MIXED_MODELS
+from skillfit.study.advice import LESS_PRACTICE, MORE_PRACTICE, NO_LEARNING
 from skillfit.study.analysis import Analysis
-from skillfit.study.diagnosis import (
-    GOOD,
-    LOW_AND_FLAT,
-    NO_LEARNING,
-    SLIPS_TOO_OFTEN,
-    STILL_HIGH,
-    TOO_LITTLE,
-    SlipTest,
-)
-from skillfit.text import counted
+from skillfit.study.diagnosis import CATEGORIES
+from skillfit.study.mastery import SLIPS_TOO_OFTEN
+from skillfit.study.tables import Z_95
+from skillfit.text import counted, p_value
 
 _NAMES_SHOWN = 6
 _ADVICE = {
     NO_LEARNING: "No learning shows in {}: {}. Such a KC may mix several skills.",
-    STILL_HIGH: "Errors are still high at the end of {}: {}. Students may need more practice.",
-    LOW_AND_FLAT: "Errors are low from the start in {}: {}. Less practice may do.",
+    MORE_PRACTICE: "Errors are still high after the usual practice of {}: {}. More may be needed.",
+    LESS_PRACTICE: "Errors are low from the start in {}: {}. Less practice may do.",
 }
-
-
-def p_value(test: SlipTest) -> str:
-    return "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
+# Items differ clearly where one's interval lies this far above another's, in logits.
+_CLEAR_GAP = 0.5
 
 
 def describe_data(analysis: Analysis) -> list[str]:
@@ -63,10 +57,14 @@ def warnings_of(analysis: Analysis) -> list[str]:
 
 
 def findings_of(analysis: Analysis) -> list[str]:
+    mixed = analysis.model in MIXED_MODELS
     return [
-        *_slipping(analysis),
-        *_kcs_to_look_at(analysis),
-        *_slopes(analysis),
+        *describe_groups(analysis),
+        *(describe_mixed_model(analysis) if mixed else _slipping(analysis)),
+        *_advice(analysis),
+        *_uneven_items(analysis),
+        *([] if mixed else _slopes(analysis)),
+        _categories(analysis),
         *_doubts(analysis),
     ]
 
@@ -75,52 +73,92 @@ def _slipping(analysis: Analysis) -> list[str]:
     test = analysis.slipping
     if test is None:
         return []
-    evidence = f"AFM+S gains {test.gain:.1f} in log-likelihood over AFM ({p_value(test)})"
-    rmse = analysis.tables["cv_rmse"].set_index(["model", "cv_type"])["rmse"].to_dict()
-    kinds = [kind for model, kind in rmse if model == AFM and (AFM_S, kind) in rmse]
-    if kinds:
-        better = sum(rmse[AFM_S, kind] < rmse[AFM, kind] - 1e-8 for kind in kinds)
-        tried = counted(len(kinds), "kind")
-        evidence += f", and predicts better in {better} of {tried} of cross-validation"
+    allowed = "students and items" if "items" in analysis.tables else "students"
+    evidence = f"evidence of slipping, allowing for {allowed} that differ ({p_value(test.p_value)})"
     if not test.matters:
-        return [f"There is no clear sign of slipping: {evidence}."]
+        return [f"There is no clear {evidence}.", *_slipping_predicts(analysis, False)]
     kcs = analysis.kc_table(AFM_S)
-    slip = kcs["slip_probability"].median()
-    lines = [f"Slipping matters here: {evidence}. The median KC slips {slip:.1%} of the time."]
-    if stuck := kcs["kc"][kcs["mastery"] == SLIPS_TOO_OFTEN].tolist():
+    slip = kcs["slip_probability_adjusted"].median()
+    lines = [f"There is {evidence}. The median KC's adjusted slip is {slip:.1%}."]
+    lines += _slipping_predicts(analysis, True)
+    stuck = kcs[kcs["mastery"] == SLIPS_TOO_OFTEN].sort_values("observations", ascending=False)
+    if len(stuck):
         lines.append(
             f"Slips put mastery ({analysis.options.thresholds.mastery:.0%} correct) out of reach "
-            f"for {counted(len(stuck), 'KC')}: {listing(stuck, _NAMES_SHOWN)}."
+            f"for {counted(len(stuck), 'KC')}: {listing(stuck['kc'], _NAMES_SHOWN)}."
         )
     return lines
 
 
-def _kcs_to_look_at(analysis: Analysis) -> list[str]:
-    categories = analysis.tables["kc_categories"]
-    by_category = {name: kcs.tolist() for name, kcs in categories.groupby("category")["kc"]}
+def _slipping_predicts(analysis: Analysis, evident: bool) -> list[str]:
+    """Which model each criterion prefers, which is another question than whether slips exist."""
+    if AFM not in analysis.models:
+        return []
+    stats = analysis.tables["model_fit"].set_index("model")
+    scores = {"AIC": stats["aic"], "BIC": stats["bic"]}
+    for kind, rows in analysis.tables["cv_rmse"].groupby("cv_type", sort=False):
+        scores[f"{kind} folds"] = rows.set_index("model")["rmse"]
+    preferring: dict[str, list[str]] = {AFM: [], AFM_S: []}
+    for name, score in scores.items():
+        preferring[AFM_S if score[AFM_S] < score[AFM] - 1e-8 else AFM].append(name)
+    agreeing, other = (AFM_S, AFM) if evident else (AFM, AFM_S)
+    if not preferring[other]:
+        return [f"{agreeing} is also the better model by {_joined(preferring[agreeing])}."]
+    rest = f", and {agreeing} by {_joined(preferring[agreeing])}" if preferring[agreeing] else ""
+    why = "" if evident else " A slip term can also soak up errors on hard items and thin KCs."
+    return [f"Yet {other} is the better model by {_joined(preferring[other])}{rest}.{why}"]
+
+
+def _joined(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _advice(analysis: Analysis) -> list[str]:
+    table = analysis.tables["kc_categories"].sort_values("cost", ascending=False, kind="stable")
     lines = [
-        advice.format(counted(len(kcs), "KC"), listing(kcs, _NAMES_SHOWN))
-        for category, advice in _ADVICE.items()
-        if (kcs := by_category.get(category))
+        sentence.format(counted(len(kcs), "KC"), listing(kcs, _NAMES_SHOWN))
+        for advice, sentence in _ADVICE.items()
+        if len(kcs := table["kc"][table["advice"] == advice])
     ]
-    good, little = (len(by_category.get(category, ())) for category in (GOOD, TOO_LITTLE))
-    kcs_in_all = counted(len(categories), "KC")
-    rest = f"The learning curve is good for {good:,} of {kcs_in_all}"
+    return lines or ["No KC clearly lacks learning, or clearly needs more or less practice."]
+
+
+def _uneven_items(analysis: Analysis) -> list[str]:
+    """The KCs whose items differ most, each weighed by the errors on its clearly hard items."""
+    if "items" not in analysis.tables:
+        return []
+    items = analysis.tables["items"]
+    easiest = items.groupby("kc")["difficulty_high"].transform("min")
+    hard = items[(items["difficulty_low"] > 0) & (items["difficulty_low"] > easiest + _CLEAR_GAP)]
+    hard = hard[hard["kc"].isin(analysis.models[analysis.model].kcs)]
+    errors = (hard["error_rate"] * hard["observations"]).groupby(hard["kc"]).sum()
+    if not len(errors):
+        return []
+    kcs = listing(errors.sort_values(ascending=False, kind="stable").index, _NAMES_SHOWN)
     return [
-        *lines,
-        rest + (f", and there is too little data to judge {little:,}." if little else "."),
+        f"Some items are clearly harder than the others in {counted(len(errors), 'KC')}: {kcs}. "
+        "items.csv has them, and `skillfit search` tests whether a split would help."
     ]
 
 
 def _slopes(analysis: Analysis) -> list[str]:
-    medians = []
-    for name, estimates in analysis.estimates.items():
-        slopes = estimates.kcs["slope"][~estimates.flags["slope_not_identified"]]
-        if len(slopes):
-            medians.append(f"{slopes.median():.3f} ({name})")
-    return (
-        [f"The median slope is {' and '.join(medians)} logits an opportunity."] if medians else []
-    )
+    """From the adjusted fit, whose slopes have no limit to stand at."""
+    name = AFM_S if analysis.slipping and analysis.slipping.matters else next(iter(analysis.models))
+    estimates = analysis.estimates[name]
+    slopes = estimates.kcs["slope_adjusted"][~estimates.flags["slope_not_identified"]]
+    if not len(slopes):
+        return ["No KC is practised twice, so the data say nothing of learning."]
+    fit = analysis.trusted
+    clear = abs(fit.solution.weights["fixed_slope"][0]) > Z_95 * fit.errors["fixed_slope"][0]
+    doubt = "" if clear else " The data cannot tell the average slope from 0."
+    median = f"{slopes.median():z.3f} logits an opportunity"
+    return [f"The median adjusted slope is {median} ({name}).{doubt}"]
+
+
+def _categories(analysis: Analysis) -> str:
+    counts = analysis.tables["kc_categories"]["category"].value_counts()
+    parts = [f"{counts[name]:,} {name}" for name in CATEGORIES if name in counts]
+    return f"DataShop's categories, which do not allow for chance, count {_joined(parts)}."
 
 
 def _doubts(analysis: Analysis) -> list[str]:

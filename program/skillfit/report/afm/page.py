@@ -21,7 +21,7 @@ from skillfit.report.links import links_to
 from skillfit.report.page import curve_data, write_page
 from skillfit.study.analysis import Analysis
 from skillfit.study.effort import effort_curves
-from skillfit.study.estimates import FLAGS
+from skillfit.study.flags import FLAGS
 
 MOST_POINTS = 50_000
 

@@ -13,19 +13,25 @@ from skillfit.report.afm.model_file import save_model
 from skillfit.report.afm.predictions import prediction_table, write_predicted_steps
 from skillfit.report.tables import format_table, write_csv, write_table
 from skillfit.settings import MODEL_STEMS, Presentation
+from skillfit.study.advice import LESS_PRACTICE, MORE_PRACTICE, NO_LEARNING
 from skillfit.study.analysis import Analysis
 from skillfit.study.diagnosis import CATEGORIES
 
 DEFAULT_CURVES = 24
+_URGENCY = {NO_LEARNING: 0, MORE_PRACTICE: 0, LESS_PRACTICE: 1, "": 2}
 
 
 def write_tables(folder: Path, analysis: Analysis, presentation: Presentation) -> None:
     announce("Writing results", 0, 2)
     for name, table in analysis.tables.items():
-        also = () if name in ("cv_folds", "learning_curves") else presentation.table_formats
+        also = (
+            ()
+            if name in ("cv_folds", "learning_curves", "group_curves")
+            else presentation.table_formats
+        )
         write_table(folder / f"{name}.csv", table, also)
-    for name, model in analysis.models.items():
-        save_model(folder / f"{MODEL_STEMS[name]}.json", model, analysis.estimates[name])
+    for name in analysis.models:
+        save_model(folder / f"{MODEL_STEMS[name]}.json", analysis, name)
     steps, probabilities = analysis.fitted.steps, analysis.probabilities
     write_csv(folder / "predictions.csv", prediction_table(steps, probabilities))
     announce("Writing results", 1, 2)
@@ -34,10 +40,13 @@ def write_tables(folder: Path, analysis: Analysis, presentation: Presentation) -
 
 
 def kcs_by_need(analysis: Analysis) -> list[int]:
-    """Those that most need a look come first, and among equals the most practised."""
+    """Those that most need a look come first, by our advice and then DataShop's category."""
     steps = analysis.estimates[analysis.model].kcs["observations"]
-    category = analysis.tables["kc_categories"]["category"].map(CATEGORIES.index)
-    return np.lexsort([-steps, category]).tolist()
+    table = analysis.tables["kc_categories"]
+    urgency = table["advice"].map(_URGENCY)
+    return np.lexsort(
+        [-steps, table["category"].map(CATEGORIES.index), -table["cost"], urgency]
+    ).tolist()
 
 
 def find_kcs(analysis: Analysis, name: str) -> list[int]:
