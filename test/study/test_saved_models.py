@@ -84,7 +84,9 @@ def test_unseen_students_are_average_and_unseen_kcs_typical(frame):
     kcs = fit.kcs.set_index("kc")
     average, typical = fit.students.intercept.mean(), logit(expit(kcs.intercept).mean())
     assert abs(average) > 0.02
-    expected = expit(average + np.array([kcs.intercept["kc2"] + 2 * kcs.slope["kc2"], typical, np.nan]))
+    expected = expit(
+        average + np.array([kcs.intercept["kc2"] + 2 * kcs.slope["kc2"], typical, np.nan])
+    )
     np.testing.assert_allclose(kcs.intercept_probability, expit(average + kcs.intercept))
     np.testing.assert_allclose(fit.predict(new), expected)
 

@@ -111,7 +111,9 @@ class _Approximation:
         """Move the information towards `target`, as far as it stays a precision."""
         named, variances = self.layout.named(self.weights), dict(self.variances)
         while True:
-            tried: Parts = {key: old + pace * (target[key] - old) for key, old in self.information.items()}
+            tried: Parts = {
+                key: old + pace * (target[key] - old) for key, old in self.information.items()
+            }
             covariance = self._covariance(tried)
             if np.isfinite(covariance.log_determinant):
                 unsure = _diagonals(self.plain, covariance.parts)

@@ -1,5 +1,6 @@
 """A fitted model laid over any steps, by the names of their students, KCs and items."""
 
+import unicodedata
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from skillfit.afm.solution import Solution
 from skillfit.afm.solver import minimise
 from skillfit.afm.system import invert_each
 from skillfit.afm.terms import ITEM, KC, STUDENT
-from skillfit.arrays import Floats, Mask
+from skillfit.arrays import Floats, Ints, Mask
 from skillfit.data.steps import Steps
 from skillfit.errors import InputError
 from skillfit.read.header import listing
@@ -112,8 +113,8 @@ def apply_model(
     """`kc_model` is the steps' name for the model's KC model, and `history` its fitted practice."""
     kc_model = steps.choose_kc_model(kc_model or model.kc_model)
     levels = {
-        STUDENT: pd.Index(model.students).get_indexer(steps.student.categories),
-        KC: pd.Index(model.kcs).get_indexer(steps.tags(kc_model).kc.categories),
+        STUDENT: _positions(model.students, steps.student.categories),
+        KC: _positions(model.kcs, steps.tags(kc_model).kc.categories),
     }
     if len(levels[KC]) and (levels[KC] < 0).all():
         raise InputError(
@@ -143,6 +144,12 @@ def apply_model(
     seen = {grouping: at >= 0 for grouping, at in levels.items()}
     solution = model.solution.select(levels)
     return AppliedModel(steps, kc_model, design, tagged, solution, seen, continued)
+
+
+def _positions(known: list[str], names: pd.Index) -> Ints:
+    """-1 for an unseen name. Files are read in Unicode's NFC, which format 1's names may not be."""
+    position = {unicodedata.normalize("NFC", name): at for at, name in enumerate(known)}
+    return np.array([position.get(name, -1) for name in names], np.intp)
 
 
 def _counts_added(design: Design, steps: Steps, kc_model: str, earlier: pd.DataFrame) -> Design:

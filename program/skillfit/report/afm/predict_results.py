@@ -30,7 +30,7 @@ def write_predictions(folder: Path, model: str, applied: AppliedModel) -> list[s
     lines = [
         f'{model} of "{applied.kc_model}" predicts {applied.tagged.sum():,} of '
         f"{counted(len(steps), 'step')}.",
-        *steps.notes,
+        *steps.describe_reading(applied.kc_model),
         *_counting(model, applied),
         f"Unseen students, who are predicted as average: {applied.unseen_students:,}.",
         f"Unseen KCs, which take typical values: {len(unseen):,}"
@@ -56,7 +56,6 @@ def write_predictions(folder: Path, model: str, applied: AppliedModel) -> list[s
 def _counting(model: str, applied: AppliedModel) -> list[str]:
     lines = ["PFA predicts a step from the student's earlier outcomes."] * (model == PFA)
     counted_here = applied.steps.counts_opportunities(applied.kc_model)
-    lines += ["The file has no opportunities, so they were counted."] * counted_here
     if applied.continued:
         students = counted(applied.continued, "known student")
         lines.append(f"The counts of {students} go on from those in the model.")
