@@ -75,6 +75,78 @@ def test_returning_to_a_problem_is_a_new_view(roll):
     assert steps["Corrects"].tolist() == ["2", "1", "1"]
 
 
+START = "Problem Start Time"
+
+
+def starting(*clocks):
+    return {START: [clock and f"2024-03-05 10:{clock}" for clock in clocks]}
+
+
+def test_resubmissions_join_the_view_that_started_with_them(roll):
+    rows = [(time, "p", "x", "INCORRECT", "a") for time in ("00:10", "00:20", "05:10")]
+    views = {"Problem View": ["1", "2", "3"]}
+    steps = roll(one_student(*rows, **views, **starting("00:05", "00:05", "05:00")))
+    assert steps[["Problem View", "Incorrects"]].to_numpy().tolist() == [["1", "2"], ["3", "1"]]
+
+
+def test_a_blank_view_is_the_first_and_hides_a_later_first_view(roll):
+    rows = [(f"0{at}:00", p, "x", "INCORRECT", "a") for at, p in enumerate("pqpp")]
+    views = {"Problem View": ["", "", "", "1"]}
+    steps = roll(one_student(*rows, **views, **starting("", "", "", "02:50")))
+    assert steps[["Problem Name", "Problem View", "Incorrects"]].to_numpy().tolist() == [
+        ["q", "1", "1"],
+        ["p", "1", "2"],
+    ]
+
+
+def test_without_views_each_start_of_a_problem_is_one(roll):
+    rows = [(f"0{at}:30", "p", "x", "CORRECT", "a") for at in range(3)]
+    steps = roll(one_student(*rows, **starting("00:00", "00:00", "02:00")))
+    assert steps[["Problem View", "Corrects"]].to_numpy().tolist() == [["1", "2"], ["2", "1"]]
+
+
+def test_a_step_with_no_start_has_no_duration_and_an_unknown_attempt_is_an_error(roll):
+    rows = [("00:10", "p", "x", "STUDY", "a"), ("20:00", "p", "y", "CORRECT", "a")]
+    steps = roll(one_student(*rows, **starting("00:00", "00:00"), **{"Duration (sec)": "10"}))
+    assert steps.filter(like="Duration").to_numpy().tolist() == [["10", ".", "10"], [".", ".", "."]]
+
+
+def test_conditions_have_their_types_and_belong_to_all_of_a_step(roll):
+    rows = [("00:10", "p", "x", "HINT", "a"), ("00:20", "p", "x", "CORRECT", "a")]
+    conditions = {"Condition Name": ["slow", "fast"], "Condition Type": "pace"}
+    conditions |= {"Condition Name.1": "z", "Condition Type.1": ["", ""]}
+    assert roll(one_student(*rows, **conditions)).Condition.tolist() == [
+        "z, fast (pace), slow (pace)"
+    ]
+
+
+def test_time_zones_decide_the_order(roll):
+    for early, late in (("12:00:00+02:00", "11:00:00Z"), ("01:50:00 EDT", "01:10:00 EST")):
+        rows = [(f"2024-11-03 {t}", "p", t, "CORRECT", "a") for t in (late, early)]
+        assert roll(one_student(*rows))["Step Name"].tolist() == [early, late]
+
+
+def test_tutor_performed_transactions_are_counted_and_can_be_left_out():
+    rows = [("00:10", "p", "x", "CORRECT", "a"), ("00:20", "p", "x", "INCORRECT", "a")]
+    transactions = one_student(*rows, **{"Student Response Subtype": ["tutor-performed", ""]})
+    steps = skillfit.read_steps(transactions)
+    assert steps.correct.tolist() == [1]
+    assert steps.notes[-1].startswith("1 transactions are tutor-performed")
+    where = steps.notes[-1].split('"')[1]
+    assert skillfit.read_steps(transactions, where=where).correct.tolist() == [0]
+
+
+def test_overlapping_exports_roll_up_once(roll):
+    transactions = simulated(transactions=True)
+    assert roll(pd.concat([transactions, transactions[100:300]])).equals(roll(transactions))
+
+
+def test_a_column_of_the_transactions_comes_with_their_steps():
+    transactions = simulated(transactions=True).assign(School=lambda f: f[STUDENT].str[-1])
+    steps = skillfit.read_steps(transactions)
+    assert steps.column("school").tolist() == [name[-1] for name in steps.student]
+
+
 def test_equal_step_names_in_two_units_are_two_steps(roll):
     rows = [("00:01", "p", "x", "CORRECT", "a"), ("00:02", "p", "x", "HINT", "a")]
     steps = roll(one_student(*rows, **{"Level (Unit)": ["one", "two"]}))

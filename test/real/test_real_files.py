@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import skillfit
-from examples import OUTCOME, STUDENT, read_text_table, run
+from examples import OUTCOME, STUDENT, contents, read_text_table, run
 
 STEP = [STUDENT, "Problem Hierarchy", "Problem Name", "Problem View", "Step Name"]
 STEPS = {
@@ -13,8 +13,8 @@ STEPS = {
     "ds76_step_first230.txt": 230,
     "ds96_step.txt": 951,
     "ds96_step_bareCR.txt": 951,
-    "ds96_tx.txt": 1017,
-    "ds96_tx_bom.csv": 1017,
+    "ds96_tx.txt": 951,
+    "ds96_tx_bom.csv": 951,
     "ds1_step_9999.txt": 9999,
     "ds1_tx_9999.txt": 8160,
     "ds1_tx_Rdots.txt": 4608,
@@ -97,10 +97,51 @@ def test_ds1(pair):
         assert tags_of(ours, model) == tags_of(theirs, model)
 
 
+def test_ds96_whose_views_are_often_blank(real_data):
+    """The two exports have other student ids, so students are named by their first time."""
+    theirs = pd.read_csv(real_data / "ds96_step.txt", sep="\t", quoting=3, na_values=".")
+    ours, theirs = (
+        steps.assign(**{STUDENT: steps.groupby(STUDENT)["First Transaction Time"].transform("min")})
+        .set_index(STEP)
+        .sort_index()
+        for steps in (skillfit.rollup(real_data / "ds96_tx.txt"), theirs)
+    )
+    assert_same_attempts(ours, theirs)
+    assert tags_of(ours, "Default") == tags_of(theirs, "Default")
+    times = [steps.filter(like="Time").fillna("").to_numpy().tolist() for steps in (ours, theirs)]
+    assert times[0] == times[1]
+
+
+def test_problem_start_times_stand_in_for_views(real_data):
+    path = real_data / "ds2846_tx_notutf8.txt"
+    transactions = pd.read_csv(path, sep="\t", quoting=3, dtype=str, encoding="cp1252")
+    assert len(skillfit.rollup(transactions.drop(columns="Problem View"))) == 1865
+
+
+def test_kc_model_exports_join_to_every_step(real_data):
+    path, table = real_data / "ds76_step.txt", "ds76_kc_model_export{}.txt"
+    single = skillfit.read_steps(path, kc_table=real_data / table.format(""))
+    multi = skillfit.read_steps(path, kc_table=real_data / table.format("_multi"))
+    assert single.usable("My New KCM").sum() == 5104
+    assert len(single.step_ids) == len(multi.step_ids) == 139
+    for model in ("DecompArithDiam", "Lasso Model"):
+        assert multi.counts_opportunities(model)
+        assert contents(multi, model) == contents(single, model)
+
+
+def test_assistments_needs_no_options(real_data):
+    steps = skillfit.read_steps(real_data / "assistments09_sample.csv")
+    assert steps.describe_columns(steps.choose_kc_model(None)) == (
+        'Columns: student "user_id", KC "skill_name", outcome "correct", item "problem_id".'
+    )
+
+
 def test_oli_differs_only_in_the_order_of_steps_within_one_second(pair):
     ours, theirs = pair("oli_a_tx_blankrows.txt", "oli_a_step.txt")
     assert len(ours) == 229
     assert_same_attempts(ours, theirs)
+    started = [pd.to_datetime(s["Step Start Time"]).dt.floor("min") for s in (ours, theirs)]
+    assert started[0].tolist() == started[1].tolist()
     second = ours["Correct Transaction Time"].replace("", None).fillna(ours["Step End Time"])
     for model in ("Modules", "MyKCModel", "Item Model", "Single-KC"):
         assert ours[f"KC ({model})"].equals(theirs[f"KC ({model})"])

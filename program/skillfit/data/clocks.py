@@ -43,6 +43,10 @@ class Clock:
         rest = [column.likeliest for column in others]
         return [_filled([reading, *rest]) for reading in first.readings.values()]
 
+    @property
+    def is_legible(self) -> bool:
+        return not any(column.illegible.any() for column in self.columns)
+
     def settled(self, table: Table) -> Floats:
         return _filled([column.settled(table).seconds for column in self.columns])
 
@@ -103,8 +107,12 @@ def read_time_columns(log: Log, columns: list[int]) -> list[TimeColumn]:
 def _kind(name: str, head: pd.Categorical) -> str | None:
     """Whether a column's first values are dates, hours of the day, or other numbers."""
     column = TimeColumn(name, pa.chunked_array([to_text(head.categories[:50])]), None)
-    if _OTHER_EVENT.search(name.lower()) or np.isnan(column.likeliest).mean() > 0.5:
+    if _OTHER_EVENT.search(name.lower()):
         return None
+    if np.isnan(column.likeliest).mean() > 0.5:
+        # A time in a form that cannot be parsed must not pass for something else.
+        spelt = head.categories[:50].str.contains(r"\d.{3,}\d:\d\d|\d:\d\d.{4,}\d{4}").mean() > 0.5
+        return "date" if spelt and _TIME_WORD.search(name.lower()) else None
     if column.is_number:
         return "date" if _TIME_WORD.search(name.lower()) and _is_dated(column) else "number"
     if time_of_day(column) is not None:

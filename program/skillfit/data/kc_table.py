@@ -19,6 +19,8 @@ from skillfit.read.table import Table
 
 # Past this share of the items, a table was probably made for other data.
 _MOST_UNMATCHED = 0.1
+# The apostrophe that keeps a spreadsheet from running a name as a formula.
+_GUARD = re.compile(r"^'(?=['\s]*[-=+@])")
 _STEP_ID = r"[0-9a-f]{32}"
 _PART_NAMES = {
     "problem_hierarchy": (names.HIERARCHY,),
@@ -99,7 +101,7 @@ def _match(rows: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
 
 def _unformatted(name: str) -> str:
     """Without what a spreadsheet changes: the guard before a formula, zeros, case and spaces."""
-    name = " ".join(re.sub(r"^'(?=['\s]*[-=+@])", "", name).split()).casefold()
+    name = " ".join(_GUARD.sub("", name).split()).casefold()
     return f"{float(name):.15g}" if re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+", name) else name
 
 
@@ -162,7 +164,7 @@ def _read_q_matrix(table: Table, columns: list[int]) -> list[list[str]] | None:
 
 
 def _read_lists(table: Table, columns: list[int], options: ReadOptions) -> list[list[str]]:
-    cells = [column.tolist() for column in table.read(columns)]
+    cells = [[_GUARD.sub("", cell) for cell in column] for column in table.read(columns)]
     if not options.kc_separator and len(columns) == 1 and "Step ID" not in table.header:
         check_separators(f'"{table.header[columns[0]]}" in {table.name}', sorted(set(cells[0])))
     return [

@@ -7,6 +7,7 @@ import numpy as np
 from skillfit.arrays import Floats, Ints, Mask, changes, compact, group_numbers, stable_order
 from skillfit.data.clocks import Clock, find_clocks, number_columns, read_time_columns
 from skillfit.data.log import Log
+from skillfit.errors import InputError
 from skillfit.read import usual_names as usual
 from skillfit.read.advice import Advice, AmbiguityError
 from skillfit.read.cells import among
@@ -102,6 +103,17 @@ def find_order(log: Log) -> Order:
         row = None
     found = find_clocks(log, row is not None)
     clocks = _finest(found, filed)
+    if found and not found[0].is_legible and log.options.file_order != "all":
+        if "order" in log.header.mapped:
+            found[0].settled(log.table)
+        elif row is None and not (clocks and min(map(filed.backward, clocks[0].readings)) == 0):
+            try:
+                found[0].settled(log.table)
+            except InputError as error:
+                cause = f"{error} Or say that the rows stand in order."
+                raise AmbiguityError(cause, {"file_order": "all"}) from None
+        elif row is not None:
+            clocks = []
     if log.options.file_order == "all" or not clocks:
         order = Order(filed.rank, _FILE)
         if row is not None and log.options.file_order != "all":

@@ -29,7 +29,7 @@ from skillfit.read.cells import (
 from skillfit.read.header import Header, choose_kc_model
 from skillfit.read.options import ReadOptions, listed
 from skillfit.read.sources import Source, open_table
-from skillfit.read.table import Table
+from skillfit.read.table import SelectedRows, Table
 from skillfit.text import counted
 
 
@@ -211,6 +211,10 @@ class Steps:
             return True
         return not self.header.kc_models[model].opportunities
 
+    def starts_counts(self, model: str) -> bool:
+        """Whether opportunities start from 1 with this file, as they also do in a rollup of it."""
+        return self.counts_opportunities(model) or isinstance(self._log.table, RolledTable)
+
     def with_kc_model(self, name: str, kcs: Iterable[str | Sequence[str]]) -> "Steps":
         """These steps with one more KC model, or with another in the place of one so named.
 
@@ -239,7 +243,7 @@ class Steps:
 
     def continuing(self, model: str, earlier: pd.DataFrame) -> "Steps":
         """These steps, with counted opportunities going on from earlier `last_opportunities`."""
-        if not (self.counts_opportunities(model) or isinstance(self._log.table, RolledTable)):
+        if not self.starts_counts(model):
             return self
         own, tags = self._opportunities(model), self.tags(model)
         last = earlier.set_index(["student", "kc"])["opportunity"]
@@ -254,13 +258,14 @@ class Steps:
 
     def describe_reading(self, model: str) -> list[str]:
         """Sentences on the columns, the order and the rows that a fit of this KC model uses."""
-        usable, rows = self.usable(model), len(self._log.correct)
+        usable, read = self.usable(model), self._log.table
+        rows = len(read.keep) if isinstance(read, SelectedRows) else len(self._log.correct)
         if self.step_of_row is not None:
             usable = usable[self.step_of_row]
         lines = [self.describe_columns(None if model in self._added else model), *self.notes]
         if self.counts_opportunities(model):
             lines.append(f"Opportunities were counted {self._answers.order.basis}.")
-        elif not isinstance(self._log.table, RolledTable):
+        elif not self.starts_counts(model):
             lines.append("Opportunities come from the file.")
         lines.append(f"{usable.sum():,} of {counted(rows, 'row')} can be used.")
         if left_out := self.left_out(model):

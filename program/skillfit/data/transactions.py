@@ -94,7 +94,10 @@ class Transactions:
         step = group_numbers(self.student.codes[kept], *(key[kept] for key in keys))
         ties = [self.rank, self.numbers(_ATTEMPT), self.time.seconds]
         order = np.lexsort([*(tie[kept] for tie in ties), step])
-        order = order[~self._copies(kept[order], step[order])]
+        copies = self._copies(kept[order], step[order])
+        self.in_time = self.in_time[~np.isin(self.in_time, kept[order[copies]])]
+        order = order[~copies]
+        order = order[~self._hidden_visits(kept[order], step[order])]
         self.kept, self.step = kept[order], step[order]
         self._note_tutor()
 
@@ -137,6 +140,22 @@ class Transactions:
             copy.any()
         )
         return copy
+
+    def _hidden_visits(self, rows: Ints, step: Ints) -> Mask:
+        """Work that was logged with no view and no start is view 1, and so is a later first start.
+
+        DataShop keeps only the earlier of the two.
+        """
+        unplaced = np.isnan(self.numbers(names.VIEW)) & np.isnan(self.problem_start)
+        ended = np.full(step[-1] + 1, np.nan)
+        np.fmax.at(ended, step[unplaced[rows]], self.time.seconds[rows[unplaced[rows]]])
+        hidden = self.problem_start[rows] > ended[step]
+        if hidden.any():
+            self.notes.append(
+                f"{hidden.sum():,} transactions repeat a step that was first done with no problem "
+                "view, and were left out, as in DataShop."
+            )
+        return hidden
 
     def _note_tutor(self) -> None:
         by_tutor = apply(self[_SUBTYPE], lambda text: names.loosely(text) == "tutorperformed", bool)
@@ -232,4 +251,6 @@ class Transactions:
         start = np.fmax(before, np.minimum(self.problem_start[order], time))
         if _PROBLEM_START not in self._at:
             start = np.where(np.isnan(start), time - self.numbers("Duration (sec)")[order], start)
-        return np.where(time - start <= _LONGEST_PAUSE_SECONDS, start, np.nan)[self.rank]
+        starts = np.full(self.rows, np.nan)
+        starts[order] = np.where(time - start <= _LONGEST_PAUSE_SECONDS, start, np.nan)
+        return starts

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dateutil import parser
 
-from skillfit.arrays import Floats, Ints
+from skillfit.arrays import Floats, Ints, Mask
 from skillfit.read.advice import AmbiguityError
 from skillfit.read.cells import MISSING, apply, categorical, counting_numbers, numbers
 from skillfit.read.options import DATE_ORDERS
@@ -62,11 +62,17 @@ class TimeColumn:
     def likeliest(self) -> Floats:
         return next(iter(self.readings.values()))
 
+    @property
+    def illegible(self) -> Mask:
+        """The cells that are neither blank nor a whole date."""
+        dateless = np.abs(self.likeliest - _seconds(_NO_DATE)) < DAY
+        return (np.isnan(self.likeliest) | dateless) & ~self.blank
+
     def settled(self, table: Table) -> Times:
         """Refuse cells that are no time, and dates whose order is open."""
         (order, best), *others = self.readings.items()
         table.refuse(
-            (np.isnan(best) | (np.abs(best - _seconds(_NO_DATE)) < DAY)) & ~self.blank,
+            self.illegible,
             f'"{self.name}" is no date that fits the other rows; write it as 2024-12-31 23:59:59.',
         )
         for _, other in others:
