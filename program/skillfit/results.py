@@ -71,7 +71,7 @@ class Fit(Displayed, Analysis):
         plots, steps = listed(plot_formats), self.fitted.steps
         shown = Presentation(bool(plots), plots, listed(table_formats), listed(curves))
         with output_folder(Destination(Path(out), force), "afm", (), shown) as folder:
-            afm.write_results(folder, self, shown, steps.table.name, steps.options)
+            afm.write_results(folder, self, shown, steps.options)
 
     def write_predictions(
         self,
@@ -94,7 +94,7 @@ class Fit(Displayed, Analysis):
         steps = as_steps(steps)
         with output_folder(Destination(Path(out), force), "predict") as folder:
             applied = self._apply_or_warn(steps, kc_model)
-            inputs = {steps.table.name: steps.table.checksum}
+            inputs = steps.checksums
             predict.write_results(folder, self.model, applied, inputs, steps.options)
 
     def plot_curve(self, kc: str | None = None, *, ax: "Axes | None" = None) -> "Axes":

@@ -314,3 +314,22 @@ def test_steps_outlive_their_file(kept_bytes, tmp_path, monkeypatch):
     assert steps.column("Hints").tolist() == EXPORT.Hints.tolist()
     path.unlink()
     assert skillfit.fit(steps, model="afm").stats["observations"] == 400
+
+
+@pytest.mark.parametrize("form", ["log", "a row a skill", "shuffled", "transactions"])
+def test_predictions_continue_the_counts_of_the_fit(form):
+    def saved_as(part):
+        if form == "transactions":
+            names = {"user": STUDENT, "item": "Problem Name", "skill": KC, "correct": "Outcome"}
+            return (
+                joined(part)
+                .rename(columns=names)
+                .assign(**{"Step Name": "x", "Problem View": part.index})
+            )
+        return part.explode("skill") if form == "a row a skill" else joined(part)
+
+    late = COURSE.index % 30 >= 20
+    fit = skillfit.fit(saved_as(COURSE[~late]), model="afm")
+    later = COURSE[late].sample(frac=1, random_state=0) if form == "shuffled" else COURSE[late]
+    expected = fit.predict(saved_as(COURSE))[later.index]
+    np.testing.assert_allclose(fit.predict(saved_as(later)), expected)

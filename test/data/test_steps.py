@@ -5,6 +5,7 @@ import pytest
 
 import skillfit
 from examples import KC, OPPORTUNITY, STUDENT, contents, simulated
+from skillfit.study.history import history_of
 
 FRAME = simulated(300, 6, kcs_per_step=2)
 
@@ -37,7 +38,7 @@ def test_an_added_kc_model_has_its_opportunities_counted():
 
 def test_counts_continue_from_earlier_steps():
     early = (FRAME.groupby(STUDENT).cumcount() < 20) & (FRAME[STUDENT] != "student2")
-    earlier = skillfit.read_steps(FRAME[early]).last_opportunities("Default")
+    earlier = history_of(skillfit.read_steps(FRAME[early]), "Default")
     later = skillfit.read_steps(FRAME[~early].drop(columns=OPPORTUNITY))
     read = skillfit.read_steps(FRAME[~early])
     assert contents(later.continuing("Default", earlier)) == contents(read) != contents(later)

@@ -73,6 +73,11 @@ class Steps:
         return self._answers.log
 
     @property
+    def checksums(self) -> dict[str, str | None]:
+        """The SHA-256 of each file that was read, by its name."""
+        return {table.name: table.checksum for table in (self.table, self.kc_table) if table}
+
+    @property
     def other_columns(self) -> list[int]:
         """The columns of `table` that have no role."""
         return self._log.other_columns
@@ -236,25 +241,15 @@ class Steps:
         vars(steps).update(vars(self) | vars(steps))
         return steps
 
-    def last_opportunities(self, model: str) -> pd.DataFrame:
-        """The highest `opportunity` of each `student` at each `kc`."""
-        last = self._opportunities(model).groupby(["student", "kc"], observed=True).max()
-        return last.reset_index()
-
     def continuing(self, model: str, earlier: pd.DataFrame) -> "Steps":
-        """These steps, with counted opportunities going on from earlier `last_opportunities`."""
+        """These steps, going on from the last `opportunity` of each `student` at each `kc`."""
         if not self.starts_counts(model):
             return self
-        own, tags = self._opportunities(model), self.tags(model)
-        last = earlier.set_index(["student", "kc"])["opportunity"]
-        before = last.reindex(pd.MultiIndex.from_frame(own[["student", "kc"]]), fill_value=0)
+        tags, last = self.tags(model), earlier.set_index(["student", "kc"])["opportunity"]
+        own = pd.MultiIndex.from_arrays([self.student[tags.step], tags.kc])
+        before = last.reindex(own, fill_value=0)
         opportunity = compact(before.to_numpy(np.int64) + tags.opportunity)
         return self._with_tags(model, replace(tags, opportunity=opportunity))
-
-    def _opportunities(self, model: str) -> pd.DataFrame:
-        tags = self.tags(model)
-        student = self.student[tags.step]
-        return pd.DataFrame({"student": student, "kc": tags.kc, "opportunity": tags.opportunity})
 
     def describe_reading(self, model: str) -> list[str]:
         """Sentences on the columns, the order and the rows that a fit of this KC model uses."""
@@ -262,7 +257,8 @@ class Steps:
         rows = len(read.keep) if isinstance(read, SelectedRows) else len(self._log.correct)
         if self.step_of_row is not None:
             usable = usable[self.step_of_row]
-        lines = [self.describe_columns(None if model in self._added else model), *self.notes]
+        own = model in self.header.kc_models and not (self.kc_table and model in self._added)
+        lines = [self.describe_columns(model if own else None), *self.notes]
         if self.counts_opportunities(model):
             lines.append(f"Opportunities were counted {self._answers.order.basis}.")
         elif not self.starts_counts(model):

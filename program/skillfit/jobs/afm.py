@@ -23,7 +23,7 @@ def run(
     reading: ReadOptions,
     workers: Workers,
 ) -> Summary:
-    with output_folder(out, "afm", [file], presentation) as folder:
+    with output_folder(out, "afm", [file, *reading.files], presentation) as folder:
         analysis = fill_folder(file, folder, options, presentation, reading, workers)
     return Summary(afm_results.summarise(analysis), tuple(warnings_of(analysis))).pointing_to(out)
 
@@ -38,18 +38,18 @@ def fill_folder(
 ) -> Analysis:
     steps = load_steps(file, reading, None if options.kc_model is None else [options.kc_model])
     analysis = Analysis.of(steps, options, workers)
-    write_results(folder, analysis, presentation, file.name, reading)
+    write_results(folder, analysis, presentation, reading)
     return analysis
 
 
 def write_results(
-    folder: Path, analysis: Analysis, presentation: Presentation, file: str, reading: ReadOptions
+    folder: Path, analysis: Analysis, presentation: Presentation, reading: ReadOptions
 ) -> None:
     if presentation.plots:
         afm_results.draw_figures(folder, analysis, presentation)
     afm_results.write_tables(folder, analysis, presentation)
     steps, settings = analysis.fitted.steps, (analysis.options, presentation, reading)
-    record = describe_run("afm", {file: steps.table.checksum}, *settings, analysis.workers)
+    record = describe_run("afm", steps.checksums, *settings, analysis.workers)
     record["options"]["kc_model"] = analysis.kc_model
     write_report(folder / "report.html", analysis, record)
     left_out = steps.left_out(analysis.kc_model)

@@ -23,7 +23,7 @@ def run(
     reading: ReadOptions,
     workers: Workers,
 ) -> Summary:
-    with output_folder(out, "compare", files, presentation) as folder:
+    with output_folder(out, "compare", [*files, *reading.files], presentation) as folder:
         return fill_folder(files, folder, options, presentation, reading, workers).pointing_to(out)
 
 
@@ -46,6 +46,8 @@ def write_results(
     if presentation.plots:
         compare_results.draw_figures(folder, comparison, presentation)
     inputs = {file.name: file.steps.table.checksum for file in comparison.files}
+    if (kc_table := comparison.files[0].steps.kc_table) is not None:
+        inputs[kc_table.name] = kc_table.checksum
     record = describe_run(
         "compare", inputs, comparison.options, presentation, reading, comparison.workers
     )

@@ -19,11 +19,11 @@ def run(
     model_file: Path, file: Path, out: Destination, kc_model: str | None, reading: ReadOptions
 ) -> Summary:
     model = Analysis(*load_model(model_file))
-    with output_folder(out, "predict", [model_file, file]) as folder:
+    with output_folder(out, "predict", [model_file, file, *reading.files]) as folder:
         steps = load_steps(file, reading, [kc_model or model.kc_model])
         inputs = {
             model_file.name: hashlib.sha256(model_file.read_bytes()).hexdigest(),
-            file.name: steps.table.checksum,
+            **steps.checksums,
         }
         applied = model.apply(steps, kc_model)
         lines = write_results(folder, model.model, applied, inputs, reading)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from skillfit.errors import InputError
@@ -54,6 +55,7 @@ class ReadOptions:
             columns=self.columns or {},
             codes=self.codes or {},
             where=listed(where),
+            kc_table=Path(self.kc_table) if isinstance(self.kc_table, str) else self.kc_table,
             keep_columns=listed(self.keep_columns),
             drop_columns=listed(self.drop_columns),
         )
@@ -65,6 +67,11 @@ class ReadOptions:
             raise InputError("Give --where as COLUMN=VALUE or COLUMN!=VALUE.")
         if not math.isfinite(self.correct_from or 0):
             raise InputError("Give --correct-from as a number.")
+
+    @property
+    def files(self) -> list[Path]:
+        """The further files that these options have a job read."""
+        return [self.kc_table] if isinstance(self.kc_table, Path) else []
 
 
 def listed(values: Any) -> tuple[str, ...]:

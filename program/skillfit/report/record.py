@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Mapping
 from dataclasses import asdict
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from skillfit.version import VERSION
@@ -26,7 +26,12 @@ def describe_run(job: str, inputs: Mapping[str, str | None], *options: Any) -> d
         "options": flat,
         "versions": {"skillfit": VERSION, "python": sys.version.split()[0], **loaded},
     }
-    return json.loads(json.dumps(record, default=lambda value: getattr(value, "name", str(value))))
+    return json.loads(json.dumps(record, default=_name_of))
+
+
+def _name_of(value: Any) -> str:
+    """A path's last part. A DataFrame is named by its kind, never by its cells."""
+    return value.name if isinstance(value, PurePath) else type(value).__name__
 
 
 def _flatten(options: dict[str, Any]) -> dict[str, Any]:

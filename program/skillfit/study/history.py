@@ -82,7 +82,7 @@ def carried_over(steps: Steps, kc_model: str, fitted: pd.DataFrame) -> pd.DataFr
     continue unless the steps begin as the fitted ones did, and thus hold that practice again.
     """
     both = fitted.merge(history_of(steps, kc_model), on=["student", "kc"], suffixes=("", "_new"))
-    if not steps.counts_opportunities(kc_model):
+    if not steps.starts_counts(kc_model):
         return both[both["first_opportunity_new"] > both["opportunity"]]
     signs = []
     if both["first_item"].any() and both["first_item_new"].any():

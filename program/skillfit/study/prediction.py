@@ -64,7 +64,7 @@ class AppliedModel:
     @property
     def restarts_counts(self) -> bool:
         """Whether known students start again at opportunity 1, for want of their counts."""
-        counted = self.steps.counts_opportunities(self.kc_model)
+        counted = self.steps.starts_counts(self.kc_model)
         return self.continued is None and counted and bool(self.seen[STUDENT].any())
 
     def has_unseen_kc(self) -> Mask:
@@ -122,7 +122,7 @@ def apply_model(
             f"{listing(model.kcs, 3)}; use the KC model that it was fitted to."
         )
     earlier, continued = None, None if history is None else 0
-    matters = model.name == PFA or steps.counts_opportunities(kc_model)
+    matters = model.name == PFA or steps.starts_counts(kc_model)
     if history is not None and matters and len(levels[KC]):
         earlier = carried_over(steps, kc_model, history)
         if continued := earlier["student"].nunique():

@@ -55,7 +55,7 @@ def write_predictions(folder: Path, model: str, applied: AppliedModel) -> list[s
 
 def _counting(model: str, applied: AppliedModel) -> list[str]:
     lines = ["PFA predicts a step from the student's earlier outcomes."] * (model == PFA)
-    counted_here = applied.steps.counts_opportunities(applied.kc_model)
+    counted_here = applied.steps.starts_counts(applied.kc_model)
     if applied.continued:
         students = counted(applied.continued, "known student")
         lines.append(f"The counts of {students} go on from those in the model.")
