@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from skillfit.api import compare, cross_validate, fit, load, rollup, simulate
     from skillfit.data.steps import Steps, read_steps
     from skillfit.jobs.count import SkillCount, count_skills
+    from skillfit.jobs.search import Search, search
     from skillfit.results import Comparison, CrossValidation, Fit, SimulatedData
     from skillfit.settings import Thresholds
 
@@ -19,6 +20,7 @@ __all__ = [
     "CrossValidation",
     "Fit",
     "InputError",
+    "Search",
     "SimulatedData",
     "SkillCount",
     "SkillfitError",
@@ -31,6 +33,7 @@ __all__ = [
     "load",
     "read_steps",
     "rollup",
+    "search",
     "simulate",
 ]
 # Loaded on first use, so that each job imports only the libraries that it needs.
@@ -40,6 +43,7 @@ _HOMES = {
     **dict.fromkeys(("Comparison", "CrossValidation", "Fit", "SimulatedData"), "results"),
     "Thresholds": "settings",
     **dict.fromkeys(("SkillCount", "count_skills"), "jobs.count"),
+    **dict.fromkeys(("Search", "search"), "jobs.search"),
 }
 
 

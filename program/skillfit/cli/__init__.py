@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from skillfit.cli import afm, component, count
+from skillfit.cli import afm, component, count, search
 from skillfit.cli.options import for_terminal
 from skillfit.cli.progress_bar import ProgressBar
 from skillfit.errors import SkillfitError
@@ -37,6 +37,7 @@ class _Commands(click.Group):
     commands=[
         *(afm.afm, afm.compare, afm.predict, afm.rollup, afm.simulate),
         *(count.count, count.train, count.evaluate),
+        search.search,
         component.component,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},

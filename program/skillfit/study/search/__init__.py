@@ -1,0 +1,1 @@
+"""Improving a KC model by splitting and merging its KCs."""

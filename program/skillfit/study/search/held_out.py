@@ -1,0 +1,59 @@
+"""The honest score: the whole search, repeated without each fold of students."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from skillfit.arrays import Floats, Ints, Mask, sum_by
+from skillfit.study.fitting import FoldScore
+from skillfit.study.scores import paired_difference, pooled_rmse
+from skillfit.study.search.greedy import find_moves
+from skillfit.study.search.moves import DIFFICULTY, Move
+from skillfit.study.search.practice import Log
+from skillfit.study.search.refit import refit, with_item_effects
+from skillfit.study.search.splits import Scope
+
+START, RESULT, ITEM_EFFECTS = CANDIDATES = "start", "result", "start with item effects"
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """`kcs` are those of the fold's `Path`. `scores` are by candidate."""
+
+    kcs: dict[str, Ints]
+    scores: dict[str, FoldScore]
+
+
+def search_fold(log: Log, kc: Ints, scope: Scope, students: Mask, repeat: int, fold: int) -> Fold:
+    """The held-out `students` lose their outcomes, and are predicted as the average student."""
+    training = replace(log, outcome=np.where(students[log.student], 0, log.outcome))
+    tested = training.outcome != log.outcome
+    path = find_moves(training, kc, scope)
+    result = refit(training, path.kcs[DIFFICULTY]) if path.moves else path.start
+
+    def score(candidate: str, chance: Floats) -> FoldScore:
+        errors = (chance[tested] - (log.outcome[tested] > 0)) ** 2
+        by_student = sum_by(log.student[tested], errors, len(students))
+        return FoldScore(candidate, "student", repeat, fold, by_student, len(errors), True)
+
+    with_items = with_item_effects(training, kc, path.item_variance)
+    chances = expit(path.start.total), expit(result.total), with_items
+    return Fold(path.kcs, {c: score(c, p) for c, p in zip(CANDIDATES, chances, strict=True)})
+
+
+def held_out_table(folds: Sequence[Fold]) -> pd.DataFrame:
+    """Each candidate's RMSE, and that minus the start's."""
+    rows = []
+    for candidate in CANDIDATES if folds else ():
+        own, start = ([fold.scores[name] for fold in folds] for name in (candidate, START))
+        gap = paired_difference(own, start)
+        rows.append((candidate, pooled_rmse(own), gap.rmse_difference, gap.low, gap.high))
+    return pd.DataFrame(rows, columns=["candidate", "rmse", "difference", "low", "high"])
+
+
+def recurrences(move: Move, folds: Sequence[Fold]) -> int:
+    """The folds that came to the same on the same kind of evidence."""
+    return sum(move.holds_in(fold.kcs[move.reason.evidence]) for fold in folds)
