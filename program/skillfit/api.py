@@ -25,7 +25,6 @@ from skillfit.settings import (
     listed,
 )
 from skillfit.study.analysis import fit_steps
-from skillfit.study.scores import fold_table, rmse_table
 
 
 def fit(
@@ -39,6 +38,7 @@ def fit(
     folds: int = Validation.folds,
     repeats: int = Validation.repeats,
     seed: int = Validation.seed,
+    cv_predictions: bool = False,
     thresholds: Thresholds | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -53,7 +53,7 @@ def fit(
         item_effects: Whether a mixed model has a random effect for each item.
         group: A column that is constant within a student. `tables["groups"]` then has the
             groups' differences in starting point and learning rate.
-        cv, folds, repeats, seed, jobs, scheduler: As for `cross_validate`.
+        cv, folds, repeats, seed, cv_predictions, jobs, scheduler: As for `cross_validate`.
         thresholds: Those of the curves' categories and of mastery. By default, DataShop's.
 
     Returns:
@@ -66,7 +66,8 @@ def fit(
     ['AFM', 'AFM+S']
     """
     plan = Validation(listed(cv), folds, repeats, seed)
-    options = AfmOptions(kc_model, model, plan, thresholds or Thresholds(), item_effects, group)
+    limits = thresholds or Thresholds()
+    options = AfmOptions(kc_model, model, plan, limits, item_effects, group, cv_predictions)
     return Fit.of(as_steps(steps), options, Workers(jobs, scheduler))
 
 
@@ -96,6 +97,7 @@ def cross_validate(
     folds: int = Validation.folds,
     repeats: int = Validation.repeats,
     seed: int = Validation.seed,
+    cv_predictions: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> CrossValidation:
@@ -109,19 +111,25 @@ def cross_validate(
         folds: The folds of each kind.
         repeats: How often the folds are dealt anew.
         seed: Decides the folds, which all models share.
+        cv_predictions: Whether to keep each held-out prediction.
         jobs: The number of workers. By default, long work uses all cores.
         scheduler: The address of a Dask cluster to work on.
 
     Returns:
-        A `CrossValidation`, with the RMSE of each kind and of each fold.
+        A `CrossValidation`, with the scores of each kind and fold, and those of the baselines.
 
     >>> skillfit.cross_validate(steps, model="afm", cv="item", folds=5).folds.fold.tolist()
     [1, 2, 3, 4, 5]
     """
     plan = Validation(listed(cv), folds, repeats, seed)
-    options = AfmOptions(kc_model, model, plan, item_effects=item_effects)
+    options = AfmOptions(
+        kc_model, model, plan, item_effects=item_effects, cv_predictions=cv_predictions
+    )
     done = fit_steps(as_steps(steps), options, Workers(jobs, scheduler), whole=False)
-    return CrossValidation(rmse_table([done.result]), fold_table([done.result]), done.skipped)
+    scores, kept = done.scores, done.cv_predictions if cv_predictions else None
+    return CrossValidation(
+        scores["cv_rmse"], scores["cv_folds"], done.skipped, scores["cv_baselines"], kept
+    )
 
 
 def compare(

@@ -12,12 +12,13 @@ from skillfit.data.steps import Steps, as_steps
 from skillfit.jobs import afm, compare, predict
 from skillfit.read.sources import Source
 from skillfit.report.afm.findings import describe_skipped
+from skillfit.report.afm.mixed_findings import PFA_CAVEAT
 from skillfit.report.afm.model_file import save_model
 from skillfit.report.afm.results import find_kcs
 from skillfit.report.compare.results import findings_of, warnings_of
 from skillfit.report.display import Displayed
 from skillfit.report.folder import output_folder, replacing
-from skillfit.settings import Destination, Presentation, listed
+from skillfit.settings import PFA, Destination, Presentation, listed
 from skillfit.study.analysis import Analysis
 from skillfit.study.comparison import ComparedFiles
 
@@ -132,9 +133,12 @@ class CrossValidation(Displayed):
     """The result of `cross_validate`.
 
     Attributes:
-        rmse: A row a model and kind: pooled over the folds of a repeat, then averaged.
+        rmse: A row a model and kind, with RMSE, AUC and log loss: pooled over the folds of a
+            repeat, then averaged.
         folds: The same for each fold.
         skipped: The reason for each kind of cross-validation that could not run.
+        baselines: The scores of the training folds' overall mean, KC means and item means.
+        predictions: Each held-out step's predicted error rate, if it was asked for.
 
     >>> skillfit.cross_validate(steps, model="afm", cv="student", folds=50).skipped
     {'student': '50 folds need 50 students, and there are only 40'}
@@ -143,9 +147,13 @@ class CrossValidation(Displayed):
     rmse: pd.DataFrame
     folds: pd.DataFrame
     skipped: dict[str, str]
+    baselines: pd.DataFrame
+    predictions: pd.DataFrame | None
 
     def _parts(self) -> tuple[str, list[str], list[pd.DataFrame]]:
-        return "Cross-validation", describe_skipped(self.skipped), [self.rmse]
+        caveat = [PFA_CAVEAT] * (PFA in set(self.rmse["model"]))
+        lines = describe_skipped(self.skipped) + caveat
+        return "Cross-validation", lines, [self.rmse, self.baselines]
 
 
 class Comparison(Displayed, ComparedFiles):

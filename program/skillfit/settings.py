@@ -144,8 +144,11 @@ class AfmOptions:
     thresholds: Thresholds = field(default_factory=Thresholds)
     item_effects: bool = False
     group: str | None = None
+    cv_predictions: bool = False
 
     def __post_init__(self) -> None:
+        if self.cv_predictions and not self.validation.repeats_by_type:
+            raise InputError("Held-out predictions need cross-validation; choose a kind of it.")
         check_item_effects(self.model, self.item_effects)
 
 

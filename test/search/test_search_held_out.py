@@ -50,7 +50,7 @@ def test_held_out_outcomes_reach_neither_the_moves_nor_the_predictions(steps):
 
     def fold(outcome):
         changed = replace(log, outcome=np.where(held_out[log.student], outcome, log.outcome))
-        return search_fold(changed, tags.kc.codes, scope, held_out, 1, 1)
+        return search_fold(changed, tags.kc.codes, scope, held_out)
 
     real, flipped, right, wrong = map(fold, (log.outcome, -log.outcome, 1, -1))
     assert real.kcs["difficulty"].max() > 2

@@ -54,6 +54,7 @@ _fitting = shared.combined(
 @click.option("--kc-model", metavar="NAME", help="KC model.  [default: the first with values]")
 @_fitting
 @click.option("--group", metavar="COLUMN", help="Compare groups of students, such as conditions.")
+@click.option("--cv-predictions", is_flag=True, help="Write each held-out prediction.")
 @click.option("--curves", multiple=True, metavar="KC|all", help="Curves to draw; may be repeated.")
 @_option(Thresholds, "min_students", "Students that a point needs to count for a category.")
 @_option(Thresholds, "min_points", 'Fewer points are "too little data".')

@@ -29,10 +29,10 @@ class Contents:
 _ACCURACY = "report.html accuracy_by_factor.csv answers.csv"
 CONTENTS = {
     "afm": Contents(
-        "model_fit cv_rmse kc_parameters student_parameters kc_categories items fixed_effects "
-        "variance_components groups",
+        "model_fit cv_rmse cv_baselines kc_parameters student_parameters kc_categories items "
+        "fixed_effects variance_components groups",
         "report.html cv_folds.csv learning_curves.csv predictions.csv student_step.txt "
-        "group_curves.csv afm.json afm_s.json mixed.json iafm.json pfa.json",
+        "cv_predictions.csv group_curves.csv afm.json afm_s.json mixed.json iafm.json pfa.json",
         f"learning_curves/all_kcs learning_curves/{_NUMBERED}",
     ),
     "compare": Contents(

@@ -23,11 +23,12 @@ from skillfit.progress import announce
 from skillfit.read.sources import Source
 from skillfit.settings import AFM, AFM_S, PFA, AfmOptions, Thresholds, choose_models
 from skillfit.study.advice import advise, practice_by_kc
+from skillfit.study.baselines import baseline_table
 from skillfit.study.curves import group_curves, learning_curves
 from skillfit.study.diagnosis import categorise
 from skillfit.study.estimates import Estimates, estimate
 from skillfit.study.fitting import SampleResult, fit_samples
-from skillfit.study.folds import make_splits
+from skillfit.study.folds import Split, make_splits
 from skillfit.study.groups import compare_groups, groups_of
 from skillfit.study.history import history_of, with_outcome_counts
 from skillfit.study.items import item_table
@@ -35,7 +36,7 @@ from skillfit.study.mastery import mastery
 from skillfit.study.model import Model, describe_fit
 from skillfit.study.prediction import NO_COUNTS, AppliedModel, apply_model
 from skillfit.study.sample import select_sample
-from skillfit.study.scores import fold_table, rmse_table
+from skillfit.study.scores import fold_table, held_out_table, rmse_table
 from skillfit.study.slipping import SlipTest, adjust, judge_slipping
 from skillfit.study.tables import stack
 
@@ -49,8 +50,23 @@ class FittedSteps:
 
     steps: Steps
     result: SampleResult
+    splits: list[Split]
     skipped: dict[str, str]
     groups: pd.Categorical | None
+
+    @property
+    def scores(self) -> dict[str, pd.DataFrame]:
+        """The tables of cross-validation, by the names of their files."""
+        return {
+            "cv_rmse": rmse_table([self.result]),
+            "cv_folds": fold_table([self.result]),
+            "cv_baselines": baseline_table(self.result.sample, self.splits),
+        }
+
+    @property
+    def cv_predictions(self) -> pd.DataFrame:
+        row = self.steps.first_row[self.result.sample.rows] + 1
+        return held_out_table(self.result, self.splits, row)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +84,8 @@ def fit_steps(steps: Steps, options: AfmOptions, workers: Workers, whole: bool) 
     sample = select_sample(steps, kc_model, item_effects=options.item_effects)
     groups = None if options.group is None else groups_of(steps, sample, options.group)
     splits, skipped = make_splits(steps, [sample], plan.repeats_by_type, plan.folds, plan.seed)
-    return FittedSteps(
-        steps, fit_samples([sample], models, splits, workers, whole)[0], skipped, groups
-    )
+    (result,) = fit_samples([sample], models, splits, workers, whole, options.cv_predictions)
+    return FittedSteps(steps, result, splits, skipped, groups)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -221,12 +236,11 @@ class Analysis:
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
-        """The tables of `skillfit afm` by the names of their files, except for the predictions."""
+        """The tables of `skillfit afm` by the names of their files, except predictions.csv."""
         result, by_model = self.fitted.result, self.estimates.items()
         tables = {
             "model_fit": pd.DataFrame([model.stats for model in self.models.values()]),
-            "cv_rmse": rmse_table([result]),
-            "cv_folds": fold_table([result]),
+            **self.fitted.scores,
             "kc_parameters": stack({m: self.kc_table(m) for m in self.models}, "model"),
             "student_parameters": stack({m: e.students for m, e in by_model}, "model"),
             "kc_categories": self.categories(),
@@ -235,6 +249,8 @@ class Analysis:
             title: stack({self.model: table}, "model")
             for title, table in self.estimates[self.model].tables.items()
         }
+        if self.options.cv_predictions:
+            tables["cv_predictions"] = self.fitted.cv_predictions
         if result.sample.item is not None:
             tables["items"] = self.items
         if (groups := self.fitted.groups) is not None:

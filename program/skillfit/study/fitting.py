@@ -2,37 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from skillfit.afm.additive import fit_afm, fit_afm_s
 from skillfit.afm.blocks import Blocks
 from skillfit.afm.design import Design
 from skillfit.afm.laplace import fit_mixed
 from skillfit.afm.solution import Solution
-from skillfit.arrays import Floats, Ints, Mask, sum_by
+from skillfit.arrays import Floats, Mask, sum_by
 from skillfit.parallel import Workers, run_tasks
 from skillfit.settings import AFM, AFM_S, MIXED_MODELS, PFA
 from skillfit.study.folds import Split
 from skillfit.study.history import with_outcome_counts
 from skillfit.study.model import check_size, terms_of
 from skillfit.study.sample import BASELINE, Sample
+from skillfit.study.tally import EXACT_STEPS, FoldScore, RepeatScore, tally_steps
 
 # From this size on a fit spends its time inside NumPy, so threads work, and they share the data.
 _THREADS_FROM_STEPS = 200_000
 # Fits at once hold at most this many tags between them, which is about 5 GiB.
 _TAGS_AT_ONCE = 80_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class FoldScore:
-    """`squared_errors` has the sum over each student's held-out steps."""
-
-    model: str
-    cv_type: str
-    repeat: int
-    fold: int
-    squared_errors: Floats
-    steps: int
-    converged: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +31,7 @@ class SampleResult:
     sample: Sample
     models: tuple[str, ...]
     solutions: dict[str, Solution]
-    scores: list[FoldScore]
+    scores: list[RepeatScore]
 
 
 def fit_models(
@@ -85,19 +74,19 @@ def predict_held_out(
 
 
 def _run(
-    design: Design, correct: Mask, models: Sequence[str], split: Split | None, fold: int
-) -> dict[str, Solution] | list[FoldScore]:
+    design: Design, correct: Mask, models: Sequence[str], split: Split | None, fold: int, keep: bool
+) -> dict[str, Any]:
+    """By model, the `Solution` of all steps or the `FoldScore` of a split."""
     if split is None:
         return fit_models(design, correct, models)
     held_out = split.fold == fold
-    student: Ints = design.student[held_out]
-    scores = []
-    for model, (probability, converged) in predict_held_out(
-        design, correct, held_out, models
-    ).items():
-        errors = sum_by(student, (probability - correct[held_out]) ** 2, design.students)
-        where = split.cv_type, split.repeat, fold + 1
-        scores.append(FoldScore(model, *where, errors, len(student), converged))
+    predicted = predict_held_out(design, correct, held_out, models)
+    student, outcome = design.student[held_out], correct[held_out]
+    exact, scores = len(design) <= EXACT_STEPS, {}
+    for model, (probability, converged) in predicted.items():
+        errors = sum_by(student, (probability - outcome) ** 2, design.students)
+        tally = tally_steps(probability, outcome, exact)
+        scores[model] = FoldScore(tally, errors, converged, probability if keep else None)
     return scores
 
 
@@ -107,6 +96,7 @@ def fit_samples(
     splits: Sequence[Split],
     workers: Workers,
     whole: bool = True,
+    keep_predictions: bool = False,
 ) -> list[SampleResult]:
     results = [
         SampleResult(s, (AFM,) if s.kc_model == BASELINE else models, {}, []) for s in samples
@@ -117,7 +107,9 @@ def fit_samples(
     parts: list[tuple[Split | None, int]] = [(None, 0)] * whole
     parts += [(split, fold) for split in splits for fold in range(split.folds)]
     plan = [(result, part) for result in results for part in parts]
-    tasks = [(r.sample.design, r.sample.correct, r.models, *part) for r, part in plan]
+    tasks = [
+        (r.sample.design, r.sample.correct, r.models, *part, keep_predictions) for r, part in plan
+    ]
     tags = max(len(sample.design.kc) for sample in samples)
     large = tags >= _THREADS_FROM_STEPS
     # AFM takes about 2 ms + 0.2 us a tag, and the other models ten times that.
@@ -130,9 +122,14 @@ def fit_samples(
         expected_seconds=seconds,
         threads=max(_TAGS_AT_ONCE // tags, 1) if large else None,
     )
-    for found, (result, _) in zip(done, plan, strict=True):
-        if isinstance(found, dict):
+    folds: list[dict[str, FoldScore]] = []
+    for found, (result, (split, _)) in zip(done, plan, strict=True):
+        if split is None:
             result.solutions.update(found)
-        else:
-            result.scores.extend(found)
+            continue
+        folds.append(found)
+        if len(folds) == split.folds:
+            for model in result.models:
+                result.scores.append(RepeatScore.of(model, split, [each[model] for each in folds]))
+            folds = []
     return results

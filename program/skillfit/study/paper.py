@@ -9,7 +9,7 @@ from statsmodels.stats.multitest import multipletests
 
 from skillfit.settings import AFM, AFM_S
 from skillfit.study.ranking import Candidate
-from skillfit.study.scores import pooled_rmse, scores_by_type
+from skillfit.study.scores import fold_gaps, scores_by_type
 from skillfit.study.tables import stack
 
 DataSet = tuple[str, Candidate, Candidate]
@@ -30,8 +30,7 @@ def paper_tests(data_sets: list[DataSet]) -> pd.DataFrame:
         groups = [_ALL, name] if len(data_sets) > 1 else [_ALL]
         plain = scores_by_type(afm.result, AFM)
         for cv_type, scores in scores_by_type(afm_s.result, AFM_S).items():
-            pairs = zip(scores, plain[cv_type], strict=True)
-            gaps = [pooled_rmse([one]) - pooled_rmse([other]) for one, other in pairs]
+            gaps = fold_gaps(scores, plain[cv_type]).tolist()
             for key in (*((group, _ALL) for group in groups), (_ALL, cv_type)):
                 differences["fold RMSE", *key] += gaps
         one, other = afm_s.fitted.solution.totals, afm.fitted.solution.totals

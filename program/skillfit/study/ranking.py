@@ -13,7 +13,7 @@ from skillfit.study.fitting import SampleResult, fit_samples
 from skillfit.study.folds import make_splits
 from skillfit.study.model import Model, describe_fit
 from skillfit.study.sample import BASELINE, select_sample
-from skillfit.study.scores import pooled_rmse, scores_by_type
+from skillfit.study.scores import mean_score, scores_by_type
 
 PAPER_FOLDS, PAPER_REPEATS = 2, {"unstratified": 5, "stratified": 5, "student": 1, "item": 1}
 # A KC model claims that what is learnt on some items carries over to others, so held-out items
@@ -33,7 +33,7 @@ class Candidate:
         by_type = scores_by_type(self.result, self.fitted.name)
         shown = ("kc_model", "model", "kcs", "observations", "aic", "bic")
         return {name: self.fitted.stats[name] for name in shown} | {
-            f"{cv_type}_rmse": pooled_rmse(scores) for cv_type, scores in by_type.items()
+            f"{cv_type}_rmse": mean_score(scores) for cv_type, scores in by_type.items()
         }
 
 

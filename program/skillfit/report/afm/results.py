@@ -18,17 +18,14 @@ from skillfit.study.analysis import Analysis
 from skillfit.study.diagnosis import CATEGORIES
 
 DEFAULT_CURVES = 24
+_CSV_ONLY = ("cv_folds", "cv_predictions", "learning_curves", "group_curves")
 _URGENCY = {NO_LEARNING: 0, MORE_PRACTICE: 0, LESS_PRACTICE: 1, "": 2}
 
 
 def write_tables(folder: Path, analysis: Analysis, presentation: Presentation) -> None:
     announce("Writing results", 0, 2)
     for name, table in analysis.tables.items():
-        also = (
-            ()
-            if name in ("cv_folds", "learning_curves", "group_curves")
-            else presentation.table_formats
-        )
+        also = () if name in _CSV_ONLY else presentation.table_formats
         write_table(folder / f"{name}.csv", table, also)
     for name in analysis.models:
         save_model(folder / f"{MODEL_STEMS[name]}.json", analysis, name)

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from skillfit.arrays import Floats, Ints, Mask, sum_by
-from skillfit.study.fitting import FoldScore
-from skillfit.study.scores import paired_difference, pooled_rmse
+from skillfit.study.folds import Split
+from skillfit.study.scores import mean_score, paired_difference
 from skillfit.study.search.greedy import find_moves
 from skillfit.study.search.moves import DIFFICULTY, Move
 from skillfit.study.search.practice import Log
 from skillfit.study.search.refit import refit, with_item_effects
 from skillfit.study.search.splits import Scope
+from skillfit.study.tally import EXACT_STEPS, FoldScore, RepeatScore, tally_steps
 
 START, RESULT, ITEM_EFFECTS = CANDIDATES = "start", "result", "start with item effects"
 
@@ -27,30 +29,35 @@ class Fold:
     scores: dict[str, FoldScore]
 
 
-def search_fold(log: Log, kc: Ints, scope: Scope, students: Mask, repeat: int, fold: int) -> Fold:
+def search_fold(log: Log, kc: Ints, scope: Scope, students: Mask) -> Fold:
     """The held-out `students` lose their outcomes, and are predicted as the average student."""
     training = replace(log, outcome=np.where(students[log.student], 0, log.outcome))
     tested = training.outcome != log.outcome
     path = find_moves(training, kc, scope)
     result = refit(training, path.kcs[DIFFICULTY]) if path.moves else path.start
 
-    def score(candidate: str, chance: Floats) -> FoldScore:
-        errors = (chance[tested] - (log.outcome[tested] > 0)) ** 2
-        by_student = sum_by(log.student[tested], errors, len(students))
-        return FoldScore(candidate, "student", repeat, fold, by_student, len(errors), True)
+    def score(chance: Floats) -> FoldScore:
+        chance, correct = chance[tested], log.outcome[tested] > 0
+        by_student = sum_by(log.student[tested], (chance - correct) ** 2, len(students))
+        return FoldScore(tally_steps(chance, correct, len(tested) <= EXACT_STEPS), by_student)
 
     with_items = with_item_effects(training, kc, path.item_variance)
     chances = expit(path.start.total), expit(result.total), with_items
-    return Fold(path.kcs, {c: score(c, p) for c, p in zip(CANDIDATES, chances, strict=True)})
+    return Fold(path.kcs, {c: score(p) for c, p in zip(CANDIDATES, chances, strict=True)})
 
 
-def held_out_table(folds: Sequence[Fold]) -> pd.DataFrame:
-    """Each candidate's RMSE, and that minus the start's."""
+def held_out_table(splits: Sequence[Split], folds: Sequence[Fold]) -> pd.DataFrame:
+    """Each candidate's RMSE, and that minus the start's. `folds` are those of all `splits`."""
+
+    def repeats(name: str) -> list[RepeatScore]:
+        scores = (fold.scores[name] for fold in folds)
+        return [RepeatScore.of(name, split, list(islice(scores, split.folds))) for split in splits]
+
     rows = []
     for candidate in CANDIDATES if folds else ():
-        own, start = ([fold.scores[name] for fold in folds] for name in (candidate, START))
+        own, start = repeats(candidate), repeats(START)
         gap = paired_difference(own, start)
-        rows.append((candidate, pooled_rmse(own), gap.rmse_difference, gap.low, gap.high))
+        rows.append((candidate, mean_score(own), gap.rmse_difference, gap.low, gap.high))
     return pd.DataFrame(rows, columns=["candidate", "rmse", "difference", "low", "high"])
 
 

@@ -71,7 +71,10 @@ class Improvement:
         }
         result = _fit(steps.with_kc_model(RESULT_MODEL, kcs[RESULT_MODEL]), RESULT_MODEL, workers)
         tables = move_tables(path.moves, folds, names, log, links)
-        tables |= {"held_out": held_out_table(folds), "model_fit": pd.DataFrame([result.stats])}
+        tables |= {
+            "held_out": held_out_table(splits, folds),
+            "model_fit": pd.DataFrame([result.stats]),
+        }
         return cls(
             kc_model=kc_model,
             options=options,
@@ -109,20 +112,20 @@ def _lists(tags: Tags, kcs: list[str]) -> list[list[str]]:
     return [kcs[start:end] for start, end in pairwise([0, *np.cumsum(tags.count).tolist()])]
 
 
-def _folds(steps: Steps, sample: Sample, splits: Sequence[Split]) -> list[tuple[Mask, int, int]]:
-    """The students that each fold holds out, with its repeat and number."""
+def _folds(steps: Steps, sample: Sample, splits: Sequence[Split]) -> list[Mask]:
+    """The students that each fold holds out."""
     student, everyone = steps.student.codes[sample.rows], np.arange(len(steps.student.categories))
     return [
-        (np.isin(everyone, student[split.fold == fold]), split.repeat, fold + 1)
+        np.isin(everyone, student[split.fold == fold])
         for split in splits
         for fold in range(split.folds)
     ]
 
 
 def _search(
-    log: Log, kc: Ints, scope: Scope, folds: Sequence[tuple[Mask, int, int]], workers: Workers
+    log: Log, kc: Ints, scope: Scope, folds: Sequence[Mask], workers: Workers
 ) -> tuple[Path, list[Fold]]:
-    tasks = [(find_moves, log, kc, scope), *((search_fold, log, kc, scope, *f) for f in folds)]
+    tasks = [(find_moves, log, kc, scope), *((search_fold, log, kc, scope, f) for f in folds)]
     seconds = len(tasks) * len(log.step) * _SECONDS_A_TAG
     path, *done = run_tasks(
         operator.call, tasks, workers=workers, label="Searching", expected_seconds=seconds
