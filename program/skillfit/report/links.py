@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 
 from skillfit.read.header import listing
 
-_CODE = re.compile(r"`([^`]+)`")
+_CODE = re.compile(r"`([^`]+)`|(?<![\w-])(--[a-z][a-z-]*)")
 
 
 def anchor(kind: str, name: object) -> str:
@@ -40,7 +40,7 @@ def item_names(items: pd.DataFrame) -> pd.Series:
 
 
 def linked(sentence: str, links: Mapping[str, str]) -> Markup:
-    """A sentence as HTML, in which the quoted names are links and `this` is code."""
+    """A sentence as HTML, in which the quoted names are links, and `this` or --this is code."""
     marks = [found.start() for found in re.finditer('"', sentence)]
     parts, done = [], 0
     for at, start in enumerate(marks):
@@ -57,4 +57,4 @@ def linked(sentence: str, links: Mapping[str, str]) -> Markup:
 
 
 def _with_code(text: str) -> Markup:
-    return Markup(_CODE.sub(r"<code>\1</code>", escape(text)))
+    return Markup(_CODE.sub(r"<code>\1\2</code>", str(escape(text))))

@@ -11,7 +11,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from skillfit.report.links import anchor, linked, links_to
-from skillfit.report.page_data import lay_out, packed
+from skillfit.report.page_data import MOST_EMBEDDED_ROWS, lay_out, packed
 from skillfit.report.tables import title_of
 from skillfit.settings import MODEL_STEMS, Thresholds
 from skillfit.study.curves import rate_column
@@ -33,6 +33,7 @@ def _environment() -> jinja2.Environment:
     helpers = (anchor, assets, curve_data, lay_out, linked, links_to, title_of)
     environment.globals |= {helper.__name__: helper for helper in helpers}
     environment.globals |= {"version": VERSION, "default_min_students": Thresholds.min_students}
+    environment.globals["most_rows"] = MOST_EMBEDDED_ROWS
     environment.tests["finite"] = math.isfinite
     return environment
 

@@ -10,6 +10,7 @@ import pandas as pd
 from skillfit.report.tables import is_numeric, show, title_of
 
 MOST_EMBEDDED_ROWS = 25_000
+_LONG_TEXT = 17
 _SHARE = re.compile(r"error_rate$|probability(_adjusted)?$|^share|_share$")
 _TITLES = {
     "observations": "Steps",
@@ -25,17 +26,20 @@ _TITLES = {
 
 @dataclass(frozen=True)
 class Column:
-    """Text has no `decimals`. An interval shows `name` and `high` in one cell."""
+    """Text has no `decimals`, and wraps if `long`. An interval runs from `name` to `high`."""
 
     name: str
     title: str
     decimals: int | None = None
     percent: bool = False
     high: str | None = None
+    long: bool = False
 
     @property
     def style(self) -> str:
-        return "text" if self.decimals is None else "number interval" if self.high else "number"
+        if self.decimals is None:
+            return "text long" if self.long else "text"
+        return "number interval" if self.high else "number"
 
     def rounded(self, values: pd.Series) -> pd.Series:
         """To the digits shown, so that Python and the script cannot round differently."""
@@ -60,7 +64,7 @@ def _column(name: str, values: pd.Series, title: str | None) -> Column:
     plain = title_of(name)
     title = title or _TITLES.get(name) or plain[:1].upper() + plain[1:]
     if not is_numeric(values):
-        return Column(name, title)
+        return Column(name, title, long=bool(values.astype(str).str.len().max() > _LONG_TEXT))
     if _SHARE.search(name):
         return Column(name, title, 1, percent=True)
     numbers = values.astype(float)
@@ -104,8 +108,15 @@ def lay_out(table: pd.DataFrame, most: int, titles: dict[str, str]) -> LaidOut:
     )
     rows = [{c.name: c.text(row) for c in columns} for row in values.head(most).to_dict("records")]
     described = [vars(column) | {"style": column.style} for column in columns]
-    data = {"columns": described, "rows": packed(values), "most": most}
+    width = round(sum(_least_width(column, rows) for column in columns))
+    data = {"columns": described, "rows": packed(values), "most": most, "width": width}
     return LaidOut(columns, rows, data, len(table), len(kept))
+
+
+def _least_width(column: Column, rows: list[dict[str, str]]) -> float:
+    """In em, on paper, where long text wraps anywhere and all else between words."""
+    cells = ["x" * 15] if column.long else [row[column.name] for row in rows]
+    return 1 + 0.66 * max(map(len, " ".join([column.title, *cells]).split()), default=0)
 
 
 def packed(table: pd.DataFrame) -> dict[str, Any]:

@@ -14,11 +14,13 @@ from skillfit.report.afm.page_tables import (
     item_list,
     kc_estimates,
     kc_list,
+    model_terms,
     student_spread,
 )
 from skillfit.report.afm.results import fit_overview, kcs_by_need
 from skillfit.report.links import links_to
 from skillfit.report.page import curve_data, write_page
+from skillfit.settings import MIXED_MODELS
 from skillfit.study.analysis import Analysis
 from skillfit.study.effort import effort_curves
 from skillfit.study.flags import FLAGS
@@ -48,6 +50,8 @@ def write_report(path: Path, analysis: Analysis, record: Mapping[str, Any]) -> N
         items=items,
         estimates={model: kc_estimates(analysis, model).iloc[order] for model in analysis.models},
         flags={flag: meaning for flag, meaning in FLAGS.items() if raised.get(flag)},
+        terms=model_terms(analysis.tables),
+        mixed=analysis.model in MIXED_MODELS,
         spread=student_spread(analysis.students),
         fits=fit_overview(analysis).filter(regex="(?<!_cv)$"),
         scores=held_out_scores(analysis.tables),

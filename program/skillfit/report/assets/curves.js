@@ -116,12 +116,15 @@ function smallCurve(chart) {
   return element("div", {class: "chart small", "aria-hidden": true}, plot, axis);
 }
 
-function drawStudents(byOpportunity, {x}) {
-  const totals = [...byOpportunity].map(([at, points]) => [at, points.reduce((n, p) => n + p.students, 0)]);
-  const most = largest(totals, ([, count]) => count), half = totals.length > MOST_DOTS ? 0.5 : 0.4;
-  const bars = totals.map(([at, count]) =>
-    `M${x(at - half)} ${SIDE}V${(SIDE * (1 - count / most)).toFixed(1)}H${x(at + half)}V${SIDE}Z`);
-  return element("div", {class: "plot students"}, canvas(path("bars", bars)),
+// A bar for each series, side by side.
+function drawStudents(chart, shown, {x, first, last}) {
+  const series = seriesOf(chart, shown), most = largest(shown, point => point.students);
+  const width = (last - first > MOST_DOTS ? 1 : 0.8) / series.length;
+  const bars = series.map(([name, points], at) => path(`bars ${seriesStyle(chart, name)}`, points.map(point => {
+    const left = point.opportunity + width * (at - series.length / 2);
+    return `M${x(left)} ${SIDE}V${(SIDE * (1 - point.students / most)).toFixed(1)}H${x(left + width)}V${SIDE}Z`;
+  })));
+  return element("div", {class: "plot students"}, canvas(bars),
     element("span", {class: "y", style: "top: 0"}, formatNumber(most)));
 }
 
@@ -217,7 +220,7 @@ function largeCurve(chart) {
   return [
     legendOf(chart),
     element("div", {class: "chart"}, label(chart.measure.title), plot,
-      label("Students"), drawStudents(byOpportunity, scales), axis, label("Opportunity", "centred")),
+      label("Students"), drawStudents(chart, shown, scales), axis, label("Opportunity", "centred")),
     element("p", {class: "note"}, captionOf(chart, visible)),
     values,
   ];

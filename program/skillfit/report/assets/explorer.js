@@ -5,8 +5,6 @@ const MEASURES = {
   hints: {name: "hints", title: "Hints a step (mean)", decimals: 2},
   duration: {name: "duration", title: "Step duration (median, in seconds)", decimals: 1},
 };
-const ORDERS = {name: ["kc", 1], steps: ["observations", -1], errors: ["error_rate", -1], slope: ["slope_adjusted", 1]};
-const CALM_CATEGORIES = ["good", "too little data"];
 
 const byId = id => document.getElementById(id);
 const tableNamed = name => tables.find(table => table.layout.name === name);
@@ -15,6 +13,11 @@ const curves = JSON.parse(byId("overall").dataset.curves);
 const pointsByKc = groupBy(unpack(curves.points), "kc");
 const groupNames = curves.points.group.texts.filter(Boolean);
 const kcs = tableNamed("kcs").rows, items = tableNamed("items");
+
+const ORDERS = new Map(Object.entries({
+  name: ["kc", 1], steps: ["observations", -1], errors: ["error_rate", -1],
+  slope: [Object.keys(kcs[0]).find(column => column.includes("slope")), 1],
+}));
 
 // The curve of a KC, or of all KCs under a blank name. Groups have error rates only.
 function chartOf(name, view) {
@@ -31,17 +34,16 @@ function chartOf(name, view) {
 }
 
 function chosenKcs(view) {
-  const matches = matcher(view.get("find") ?? ""), order = ORDERS[view.get("sort")];
+  const matches = matcher(view.get("find") ?? ""), order = ORDERS.get(view.get("sort"));
   const chosen = kcs.filter(kc => matches(kc.kc)
     && ["advice", "category"].every(column => !view.has(column) || kc[column] === view.get(column)));
-  return Array.isArray(order) ? sortedBy(chosen, ...order) : chosen;
+  return order ? sortedBy(chosen, ...order) : chosen;
 }
 
 function tagsOf(kc) {
-  const calm = "advice" in kc || CALM_CATEGORIES.includes(kc.category);
   return element("div", {class: "tags"},
-    kc.advice && element("span", {class: "tag warn"}, kc.advice),
-    element("span", {class: calm ? "tag" : "tag warn"}, kc.category),
+    kc.advice && element("span", {class: "tag warn", title: "Advice"}, `Advice: ${kc.advice}`),
+    element("span", {class: "tag", title: "DataShop's category"}, kc.category),
     element("span", {class: "note"}, counted(kc.observations, "step")));
 }
 
@@ -68,7 +70,8 @@ function showOverview(view) {
 // A KC's row of each model's table, turned on its side, with each interval after its estimate.
 function estimatesOf(name) {
   const models = tables.filter(table => table.layout.name === "kc_estimates"), lines = new Map();
-  models.forEach(({layout, rows}, at) => {
+  // The last model has the most columns, so it sets their order.
+  for (const [at, {layout, rows}] of [...models.entries()].reverse()) {
     const row = rows.find(({kc}) => kc === name);
     let cell;
     for (const column of layout.columns.slice(1)) {
@@ -81,19 +84,27 @@ function estimatesOf(name) {
       cell = lines.get(column.title)[at];
       cell.append(text);
     }
-  });
+  }
   const heading = ({host}) => element("th", {scope: "col"}, host.parentNode.dataset.model);
   const filled = [...lines].filter(([, cells]) => cells.some(cell => cell.textContent));
-  return element("table", {class: "facts", style: "--columns: 3"},
+  return element("table", {class: "facts"},
     element("thead", {}, element("tr", {}, element("th"), models.map(heading))),
     element("tbody", {}, filled.map(([title, cells]) => element("tr", {}, element("th", {scope: "row"}, title), cells))));
 }
 
 function showItems(name, marked) {
   const columns = items.layout.columns.filter(column => column.name !== "kc");
-  const table = newTable({name: "items", columns}, items.rows.filter(item => item.kc === name));
-  byId("kc-items").replaceChildren(table.host);
+  const table = newTable({name: "items", columns, width: items.layout.width}, items.rows.filter(item => item.kc === name));
+  byId("kc-items").replaceChildren(table.rows.length
+    ? table.host : element("p", {}, "No item on this page is listed under this KC."));
+  table.fold(false);
   if (marked) table.reveal(marked);
+}
+
+function findingsOn(name) {
+  const names = link => new URLSearchParams(link.hash.slice(1)).get("kc") === name;
+  const naming = [...main.querySelectorAll(".findings li")].filter(line => [...line.querySelectorAll("a")].some(names));
+  return naming.map(line => line.cloneNode(true));
 }
 
 function showKc(kc, view) {
@@ -105,13 +116,17 @@ function showKc(kc, view) {
     element("span", {class: "note"}, `${formatNumber(at + 1)} of ${formatNumber(chosen.length)}`),
     neighbour(chosen[at + 1], "Next"),
   ].filter(Boolean)));
-  byId("kc-verdict").replaceChildren(tagsOf(kc),
-    element("p", {}, `DataShop's category is "${kc.category}": ${kc.reason}.`));
+  byId("kc-verdict").replaceChildren(tagsOf(kc), element("ul", {class: "findings"},
+    findingsOn(kc.kc),
+    kc.advice && element("li", {}, `The advice is "${kc.advice}": ${kc.advice_reason}.`),
+    element("li", {}, `DataShop's category is "${kc.category}": ${kc.reason}.`)));
   byId("kc-estimates").replaceChildren(estimatesOf(kc.kc));
   scrollTo(0, 0);
   kcView.querySelector("h1").focus({preventScroll: true});
   if (items) showItems(kc.kc, view.get("item"));
 }
+
+byId("group-curves")?.append(...largeCurve(chartOf("", new URLSearchParams("groups"))));
 
 // Where the reader left the overview, to come back to.
 let left = null;

@@ -30,7 +30,7 @@ class Table {
     this.status = element("span", {role: "status"});
     this.more = element("button", {click: () => this.fold(!host.classList.contains("folded"))});
     const head = element("thead", {}, element("tr", {}, layout.columns.map(c => this.heading(c))));
-    const table = element("table", {style: `--columns: ${layout.columns.length}`}, head, this.body);
+    const table = element("table", {style: `--width: ${layout.width}`}, head, this.body);
     const download = element("button", {click: () => this.download()}, "Download CSV");
     host.replaceChildren(
       element("div", {class: "controls"}, rows.length > FOLDED_ROWS && [this.search, ...this.menus]),
@@ -133,7 +133,7 @@ class Table {
 }
 
 function newTable(layout, rows) {
-  const defaults = {link: [], facets: [], scope: "", most: 2000, key: layout.columns[0].name};
+  const defaults = {link: [], facets: [], scope: "", most: 2000, width: 1, key: layout.columns[0].name};
   return new Table(element("div", {class: "table"}), {...defaults, ...layout}, rows);
 }
 
