@@ -37,7 +37,7 @@ def run(
     reading: ReadOptions,
     workers: Workers,
 ) -> Summary:
-    with output_folder(out, "search", [file], presentation) as folder:
+    with output_folder(out, "search", [file, *reading.files], presentation) as folder:
         return fill_folder(file, folder, options, presentation, reading, workers).pointing_to(out)
 
 
@@ -60,7 +60,7 @@ def write_results(
 ) -> Summary:
     search_results.write_tables(folder, found, presentation)
     search_results.draw_figures(folder, found, presentation)
-    inputs = {found.steps.table.name: found.steps.table.checksum}
+    inputs = found.steps.checksums
     record = describe_run("search", inputs, found.options, presentation, reading, found.workers)
     record["options"]["kc_model"] = found.kc_model
     write_report(folder / "report.html", found, record)

@@ -12,7 +12,7 @@ from skillfit.report.tables import format_table, write_table
 from skillfit.settings import AFM, Presentation
 from skillfit.study.search.improvement import RESULT_MODEL, Improvement
 
-_MOVES_ON_TERMINAL, _MOVES_DRAWN = 12, 24
+_MOVES_ON_TERMINAL = _MOVES_DRAWN = 12
 _LONG = r"(?s)^(.{47}).{4,}"
 
 

@@ -17,8 +17,9 @@ from skillfit.read.header import best_matches, listing
 from skillfit.study.search.factors import Levels
 from skillfit.study.search.practice import Log
 
-# A column describes items if no more than this share of their further steps says something else.
-_MOST_DISAGREEMENT = 0.1
+# A column describes items unless more than this share of their further steps, and more than a
+# few, say something else.
+_MOST_DISAGREEMENT, _FEW_STEPS = 0.1, 10
 _NAMES = {"step": "step name", "problem": "problem name", "problem_hierarchy": "problem hierarchy"}
 _WORD = r"[^\W_]+"
 
@@ -44,11 +45,11 @@ def tags_of_items(steps: Steps, name: str, tags: Tags) -> ItemTags:
     ranked = stable_order(item[example], votes.max() - votes)
     won = ranked[changes(item[example][ranked])]
     disagreeing, further = votes.sum() - votes[won].sum(), (votes.sum() - (votes[won] > 0).sum())
-    if disagreeing > _MOST_DISAGREEMENT * further:
+    if disagreeing > max(_MOST_DISAGREEMENT * further, _FEW_STEPS):
         raise InputError(
             f'"{name}" does not describe items: on {disagreeing:,} steps of {steps.table.name} it '
             "differs from other steps with the same problem and step name. A search needs one "
-            "value for each item."
+            "value for each item; choose another KC model or factor, or give one with --kc-table."
         )
     return ItemTags(tags.take(example[won]), int(len(item) - sizes[won].sum()))
 
