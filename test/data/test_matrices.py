@@ -72,6 +72,12 @@ def test_a_column_that_is_no_item_is_pointed_out():
     )
 
 
+def test_remarks_and_sheets_of_notes_are_left_out(tmp_path):
+    rows = rows_of(WIDE.astype(str).assign(Remarks=["came late", ""] * 30))
+    (tmp_path / "x").write_bytes(workbook(About=[["Spring term"]], Data=rows))
+    assert_read(tmp_path / "x")
+
+
 def test_a_gradebook_with_names_marks_and_averages(save):
     marks = WIDE.rename(columns=lambda name: f"Q. {int(name[1:])} /1.00").astype(float)
     people = {"Surname": WIDE.index, "Email": WIDE.index + "@example.org", "State": "Finished"}
@@ -85,7 +91,9 @@ def test_scores_that_all_have_one_header(save):
         pd.DataFrame({f"{at}: Which?": WIDE[item].map({0: "red", 1: "blue"}), "1.0": WIDE[item]})
         for at, item in enumerate(WIDE)
     ]
-    assert_read(save(pd.concat(pairs, axis=1), index=True), "--keep-column 1.0")
+    book = pd.concat(pairs, axis=1)
+    assert_read(save(book, index=True))
+    assert_read(save(book.assign(attempt=1, n=range(60)), index=True), "--keep-column 1.0")
 
 
 def test_rows_that_may_be_items_are_asked_about(save):

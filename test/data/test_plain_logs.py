@@ -80,6 +80,29 @@ def test_a_time_that_cannot_be_parsed_whole_is_refused():
     assert read_log(foreign, "--file-order all") == CLEAN
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y%m%d%H%M%S",
+        "%d/%b/%Y:%H:%M:%S +0000",
+        "%Y-%m-%d_%H-%M-%S",
+        "%Y-%m-%d %H:%M:%S Asia/Tokyo",
+    ],
+)
+def test_other_forms_of_times(form):
+    assert read_log(SHUFFLED.assign(time=SHUFFLED.time.dt.strftime(form))) == CLEAN
+
+
+def test_a_counter_of_an_unknown_name_is_asked_about():
+    log = SHUFFLED.drop(columns="time")
+    seconds = SHUFFLED.time.map(pd.Timestamp.timestamp) + log.index / 1000
+    for name, values in (("Zeit", seconds), ("key", log.index + 7), ("position", log.index % 30)):
+        assert advice(read_log, log.assign(**{name: values})) == f"--order-column {name}"
+    random = np.random.default_rng(0)
+    others = {"ms": random.integers(500, 90_000, 420), "hints": random.integers(0, 4, 420)}
+    assert read_log(LOG.drop(columns="time").assign(**others)) == CLEAN
+
+
 def test_a_date_and_a_clock_in_two_columns_make_one_time():
     log = SHUFFLED.assign(date=SHUFFLED.time.dt.date, time=SHUFFLED.time.dt.strftime("%H:%M:%S"))
     assert read_log(log) == read_log(log, "--order-column date") == CLEAN
@@ -105,7 +128,10 @@ def test_tied_times_follow_the_file_only_if_that_is_in_order():
 
 
 def test_dates_of_other_events_and_durations_give_no_order():
-    others = {"due date": LOG.time[::-1].to_numpy(), "time": np.arange(420) * 7 % 50}
+    others = {
+        "due date": LOG.time[::-1].to_numpy(),
+        "time": np.random.default_rng(0).integers(50, size=420),
+    }
     assert read_log(LOG.assign(**others)) == CLEAN
 
 
@@ -166,6 +192,13 @@ def test_duplicates_are_dropped_where_a_time_shows_them_and_else_asked_about():
     assert advice(read_log, pd.concat([once, once[::3]])) == "--duplicates drop"
 
 
+def test_duplicates_with_ids_of_their_own_or_among_real_repeats():
+    doubled = pd.concat([LOG, LOG[::3]]).sort_index()
+    assert read_log(doubled.assign(event=[f"e{n}" for n in range(560)])) == CLEAN
+    assert advice(read_log, doubled.drop(columns="time")) == "--duplicates drop"
+    assert read_log(doubled.drop(columns="time"), "--duplicates drop") == CLEAN
+
+
 def test_overlapping_exports_count_each_step_once():
     later = EXPORT[250:].assign(Row=range(150))
     assert read_log(pd.concat([EXPORT[:300], later])) == read_log(EXPORT)
@@ -178,6 +211,8 @@ def test_retries_are_told_from_spaced_practice():
     assert len(read_log(log, "--attempts all")) == len(log)
     assert advice(read_log, log.drop(columns="attempt"), match="retries") == "--attempts first"
     assert read_log(log.drop(columns="attempt"), "--attempts first") == CLEAN
+    unnamed = log.drop(columns="attempt").rename(columns={"item": "Aufgabe"})
+    assert read_log(unnamed, advice(read_log, unnamed)) == CLEAN
     assert read_log(LOG.assign(attempt=LOG.groupby(["user", "item"]).cumcount() + 1)) == CLEAN
 
 

@@ -105,7 +105,7 @@ def test_other_encodings_are_read_when_named(tmp_path):
 )
 def test_several_tables_need_a_choice(pack, tmp_path):
     (tmp_path / "x").write_bytes(pack(simulated(20, 2), simulated(30, 2)))
-    with pytest.raises(skillfit.InputError, match='holds "one", "two"; name the one'):
+    with pytest.raises(skillfit.InputError, match=r'holds "two", "one";.* Add --part two'):
         skillfit.read_steps(tmp_path / "x")
     assert len(skillfit.read_steps(tmp_path / "x", part="two")) == 30
 

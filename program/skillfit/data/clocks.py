@@ -11,12 +11,16 @@ from skillfit.arrays import Floats
 from skillfit.data.log import Log
 from skillfit.read import usual_names as usual
 from skillfit.read.cells import to_text
-from skillfit.read.header import STEP_TIMES
+from skillfit.read.header import STEP_TIMES, loosely
 from skillfit.read.table import Table
 from skillfit.read.times import DAY, TimeColumn, time_of_day
 
 _TIME_WORD = re.compile(r"time|date|stamp|when|epoch|unix|(\b|_)(ts|at)$")
 _OTHER_EVENT = re.compile(r"due|birth|dob|enrol|deadline|expir|export|publish|releas|regist")
+_COUNT_WORD = re.compile(
+    r"n|t|time|pos|position|opp.*|(step|answer|trial|event|seq)(n|no|nr|num.*|index)?"
+)
+_SAVED_ROWS = {loosely(name) for name in usual.ROW_NUMBER} - {"id"}
 # Seconds since 1970 that are taken for a date: the years 1990 to 2096.
 _DATES = (6.3e8, 4e9)
 
@@ -86,9 +90,27 @@ def find_clocks(log: Log, has_row: bool) -> list[Clock]:
     numbered = [at for at in counters + header.like(usual.PERIOD) if kinds.get(at) == "number"]
     wanted = dates or numbered
     return [
-        Clock([column], bool(dates), at in times + counters or _is_precise(log.table.head[at]))
+        Clock(
+            [column],
+            _is_dated(column) and bool(dates),
+            at in times + counters or _is_precise(log.table.head[at]),
+        )
         for at, column in zip(wanted, read_time_columns(log, wanted), strict=True)
     ]
+
+
+def may_count(column: TimeColumn) -> bool:
+    """Whether a column of an unknown name looks like Unix time, or like numbers of answers."""
+    values = np.unique(column.likeliest)
+    if loosely(column.name) in _SAVED_ROWS or np.isnan(values).any():
+        return False
+    mostly_distinct = 2 * len(values) > len(column.likeliest)
+    # Five-digit numbers were taken for Excel's days.
+    unit = DAY if not (values % DAY).any() else 1
+    dense = not (values % 1).any() and 2 * unit * len(values) > values[-1] - values[0]
+    if dense:
+        return mostly_distinct or bool(_COUNT_WORD.fullmatch(loosely(column.name)))
+    return mostly_distinct and _is_dated(column) and unit == 1 and "id" not in column.name.lower()
 
 
 def number_columns(log: Log) -> list[int]:
@@ -111,10 +133,12 @@ def _kind(name: str, head: pd.Categorical) -> str | None:
         return None
     if np.isnan(column.likeliest).mean() > 0.5:
         # A time in a form that cannot be parsed must not pass for something else.
-        spelt = head.categories[:50].str.contains(r"\d.{3,}\d:\d\d|\d:\d\d.{4,}\d{4}").mean() > 0.5
+        spelt = np.mean(head.categories[:50].str.count(r"\d") >= 8) > 0.5
         return "date" if spelt and _TIME_WORD.search(name.lower()) else None
     if column.is_number:
-        return "date" if _TIME_WORD.search(name.lower()) and _is_dated(column) else "number"
+        # Also 20241231 and 20241231235959, which go up with the time.
+        large = np.nanmin(column.likeliest, initial=np.inf) > 1.9e7 and not column.blank.all()
+        return "date" if large and _TIME_WORD.search(name.lower()) else "number"
     if time_of_day(column) is not None:
         return "hour"
     return "date" if _is_dated(column) else None

@@ -58,7 +58,9 @@ def check_item_columns(table: str, titles: list[str], codes: Ints, outcomes: Int
     names = tuple(dict.fromkeys(np.array(titles)[other].tolist()))
     kept = list(dict.fromkeys(np.array(titles)[~other].tolist()))
     pattern = kept[0] if len(kept) == 1 else stem
-    fits = len(names) > 2 and matching(table, [pattern], titles) == np.flatnonzero(~other).tolist()
+    fits = (len(names) > 2 or len(kept) == 1) and matching(
+        table, [pattern], titles
+    ) == np.flatnonzero(~other).tolist()
     raise AmbiguityError(
         f"{table} has columns that do not look like items: {listing(names)}. Drop them, or choose "
         'the columns to keep, where "*" keeps all.',

@@ -15,7 +15,7 @@ _LIST = re.compile(
     rf"[\[{{]\s*+(?:(?:{_ENTRY})[,\s]*+)*+[\]}}]|c?\((?:(?:{_QUOTED})[,\s]*+)++\)|c\([\d, ]+\)"
 )
 _BRACKETED = re.compile(r"\[.*\]|\{.*\}", re.DOTALL)
-_SEPARATORS = (";", "|", "\n", ",", "~", "+", "&", "/", "_", " ", "-")
+_SEPARATORS = (";", "|", "\n", ",", "~", "+", "&", "/", ":", "_", " and ", " ", "-")
 
 
 def split_kcs(cell: str, separator: str | None = None) -> list[str]:
@@ -60,7 +60,7 @@ def _joined(lists: list[list[str]], separator: str) -> list[list[str]]:
     uses = Counter(part for parts in lists for part in set(parts))
     several = [parts for parts in lists if len(parts) > 1]
     whole = [parts for parts in several if alone.issuperset(parts)]
-    if separator in " -":
+    if separator in (" and ", " ", "-"):
         return whole if len(whole) >= max(2, len(several) / 2) else []
     if separator in ";|\n":
         whole = [parts for parts in several if alone.intersection(parts)]

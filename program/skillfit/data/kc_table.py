@@ -1,6 +1,7 @@
 """KC models from a table of items: DataShop's KC-model export, or one made in a spreadsheet."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -101,7 +102,7 @@ def _match(rows: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
 
 def _unformatted(name: str) -> str:
     """Without what a spreadsheet changes: the guard before a formula, zeros, case and spaces."""
-    name = " ".join(_GUARD.sub("", name).split()).casefold()
+    name = " ".join(_GUARD.sub("", unicodedata.normalize("NFKC", name)).split()).casefold()
     return f"{float(name):.15g}" if re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+", name) else name
 
 

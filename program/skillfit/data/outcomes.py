@@ -1,6 +1,7 @@
 """What an outcome word means."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -30,22 +31,22 @@ _HINT = re.compile(
 _MEANINGS = {"correct": CORRECT, "incorrect": INCORRECT, "missing": UNSCORED}
 # What other words probably mean; the first match counts. This only ever becomes advice.
 _GUESSES = (
-    ("missing", r"skip|omit|blank|missing|pending|ungraded|not (answ|reach|att|scor|grad)|^\W+$"),
-    ("incorrect", r"incorre|wrong|fail|partial|fals|faux|fout|err|^(n|no|nein|non|x)$|^not\b"),
-    ("correct", r"^(correct|right)\b.*\b(no|without|w/o) "),
+    ("missing", r"skip|omit|blank|missing|pending|ungraded|not (answ|reach|att|scor|grad)"),
+    ("missing", r"^[-?*\u2013]+$|^#"),
+    ("incorrect", r"incorre|wrong|fail|partial|fals|faux|fout|err|^not\b"),
+    ("incorrect", r"^(n|no|nein|non|x|[\u2717\u2718\u274c])$"),
+    ("correct", r"\b(no|without|w/o) ?(hint|help)|un(aided|assisted|helped|hinted)"),
     ("incorrect", r"hint|help|timeout|timed out|gave up"),
-    (
-        "correct",
-        r"corre|right|pass|succe|solved|richtig|wahr|vrai|juste|verdad|^(y|yes|ja|oui|si)$",
-    ),
+    ("correct", r"corre|right|pass|succe|solved|richtig|wahr|vrai|juste|verdad"),
+    ("correct", r"^(y|yes|ja|oui|si|[\u2713\u2714\u2705])$"),
 )
 _MISSING_NUMBER = re.compile(r"-\d+|9+[6-9]|9")
 _MOST_NAMED = 8
 
 
-def _plain(word: object) -> str:
+def _plain(word: str) -> str:
     """Lower case, and 1.0, 1,00 or 1E+00 as 1."""
-    text = str(word).strip().lower()
+    text = unicodedata.normalize("NFKC", word).strip().lower()
     number = _number(text)
     return text if number is None else f"{number + 0:.12g}"
 
@@ -96,7 +97,7 @@ def read_outcomes(
     found = f"{strange.sum():,} of {len(strange):,} rows have an unknown outcome"
     if strange.mean() > allowed or len(known) < 2:
         place = f'{table.place(int(np.argmax(strange)))}: {found} in "{table.header[at]}"'
-        raise unknown_codes(place, words, known, private)
+        raise unknown_codes(place, words, known, float(strange.mean()), private)
     outcomes[strange] = UNSCORED
     return outcomes, [f"{found} ({_name(words, private)}), and count as having none."]
 
@@ -109,46 +110,50 @@ def _unknown_words(
     stray = strange.mean() < 0.5
 
     def is_code(word: str) -> bool:
-        if _guess(word) or (stray and _number(word) is not None):
+        if stray and _number(word) is not None:
             return True
         return word not in student.categories and (
             _number(word) is not None or (stray and word.isalpha())
         )
 
-    return users.index.tolist(), [word for word in users.index[users == 1] if not is_code(word)]
+    return users.index.tolist(), [
+        w for w in users.index[users == 1] if not (guess(w) or is_code(w))
+    ]
 
 
 def _can_be_shown(word: str) -> bool:
     if (number := _number(word)) is not None:
         return abs(number) < 1000
-    return bool(re.fullmatch(r"[^@\d]{1,40}\d{0,2}", word))
+    return bool(re.fullmatch(r"[^@\d]{1,40}\d{0,2}!?", word))
 
 
 def _name(words: Sequence[str], private: Sequence[str]) -> str:
     shown = [word for word in sorted(words) if _can_be_shown(word)]
     if private or len(shown) < len(words) or len(words) > _MOST_NAMED:
         hidden = set(private)
-        shown = [w for w in shown if w not in hidden and (_guess(w) or _number(w) is not None)]
+        shown = [w for w in shown if w not in hidden and (guess(w) or _number(w) is not None)]
         examples = f", such as {listing(shown[:3])}" if shown else ""
         return f"{len(words):,} different value{'s' * (len(words) > 1)}{examples}"
     return listing(shown)
 
 
-def _guess(word: str) -> str | None:
+def guess(word: str) -> str | None:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\w)[_-]", " ", word).lower()
     return next((meaning for meaning, form in _GUESSES if re.search(form, spaced)), None)
 
 
 def unknown_codes(
-    place: str, words: Sequence[str], known: set[int], private: Sequence[str] = ()
+    place: str, words: Sequence[str], known: set[int], share: float, private: Sequence[str] = ()
 ) -> InputError:
-    """The refusal of `words`, which stand beside the `known` outcomes."""
+    """The refusal of `words`, which fill `share` of the cells, beside the `known` outcomes."""
     cause = f"{place}: {_name(words, private)}."
     words = sorted({_plain(word) if _number(word) is not None else word for word in words})
-    meanings = {word: _guess(word) for word in words if _number(word) is None}
+    meanings = {word: guess(word) for word in words if _number(word) is None}
     # On a longer scale, 9 is a score like any other.
     if len(words) - len(meanings) <= 6:
         meanings |= {word: "missing" for word in words if _MISSING_NUMBER.fullmatch(word)}
+    if share <= RARE and len(known) == 2:
+        meanings |= {word: "missing" for word in words if (_number(word) or 0) > 2}
     marks = {word: float(word) for word in words if word not in meanings}
     too_many = len(meanings) > _MOST_NAMED or max(marks.values(), default=0) >= 1000
     if private or too_many or not all(map(_can_be_shown, meanings)):

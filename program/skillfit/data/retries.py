@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 
 from skillfit.arrays import Ints, Mask, changes, count_earlier, group_numbers, stable_order
 from skillfit.data.log import Log
-from skillfit.data.row_order import Order
+from skillfit.data.row_order import Order, ranks
 from skillfit.read import header as names
 from skillfit.read import usual_names as usual
 from skillfit.read.advice import AmbiguityError
@@ -22,15 +23,19 @@ def find_retries(log: Log, rows: Ints, find_order: Callable[[], Order]) -> tuple
     """Which of the answers on `rows` to leave out as retries, and a note on any few that stay."""
     at, view = log.header.find(*usual.ATTEMPT), log.header.find(names.VIEW)
     retry = np.zeros(len(rows), bool)
-    if at is None and not log.item_parts:
+    items = log.item_parts or _unnamed_item(log)
+    if at is None and not items:
         return retry, []
     student, wrong = log.student.codes[rows], log.correct[rows] == 0
-    parts = log.item_parts + log.table.read([] if view is None else [view])
+    parts = items + log.table.read([] if view is None else [view])
     item = group_numbers(student, *(part.codes[rows] for part in parts))
     if item.max() + 1 == len(rows):
         return retry, []
     order = find_order()
     rank = order.rank[rows]
+    attempt = np.zeros(len(rows)) if at is None else numbers(log.table.column(at))[rows]
+    if at is not None and order.when is not None:
+        rank = ranks(order.when[rows], attempt, rank)
     by_item, by_student = stable_order(item, rank), stable_order(student, rank)
     repeats = np.flatnonzero(~changes(item[by_item]))
     later, earlier = by_item[repeats], by_item[repeats - 1]
@@ -40,10 +45,7 @@ def find_retries(log: Log, rows: Ints, find_order: Callable[[], Order]) -> tuple
     if order.dated and order.when is not None:
         soon = ~(order.when[rows[later]] - order.when[rows[earlier]] > _SOON_SECONDS)
     at_once, after_error = soon & (turn[later] == turn[earlier] + 1), wrong[earlier]
-    numbered = np.zeros(len(later), bool)
-    if at is not None:
-        attempt = numbers(log.table.column(at))[rows]
-        numbered = attempt[later] > attempt[earlier]
+    numbered = attempt[later] > attempt[earlier]
 
     def follow_errors(chosen: Mask, share: float) -> bool:
         count, errors, chance = chosen.sum(), after_error[chosen].sum(), wrong.mean()
@@ -58,10 +60,10 @@ def find_retries(log: Log, rows: Ints, find_order: Callable[[], Order]) -> tuple
         found, settled = numbered, True
     elif numbered.any() and at_once[numbered].mean() >= 0.8:
         found = numbered
-    elif log.item_parts and follow_errors(soon, 0.95):
+    elif items and follow_errors(soon, 0.95):
         found = soon & after_error
     # At three times the rate after a correct answer, the errors have this share of the repeats.
-    elif not (log.item_parts and follow_errors(at_once, 3 * wrong.mean() / (1 + 2 * wrong.mean()))):
+    elif not (items and follow_errors(at_once, 3 * wrong.mean() / (1 + 2 * wrong.mean()))):
         found = (found if at is None else numbered) & settled
     if not settled and 0 < found.sum() <= _FEW * len(rows):
         return retry, [f"{found.sum():,} answers may be retries, and count as practice."]
@@ -74,3 +76,17 @@ def find_retries(log: Log, rows: Ints, find_order: Callable[[], Order]) -> tuple
             {"attempts": "first"},
         )
     return retry, []
+
+
+def _unnamed_item(log: Log) -> list[pd.Categorical]:
+    """A column of an unknown name whose values recur, and each go with their own KCs."""
+    if not (log.kc_columns and log.other_columns):
+        return []
+    head = log.table.head
+    kc = head[log.kc_columns[0]]
+    for at in log.other_columns:
+        values = len(head[at].categories)
+        finer = 1.5 * len(kc.categories) < values < 0.7 * len(kc)
+        if finer and group_numbers(head[at].codes, kc.codes).max() < 1.5 * values:
+            return [log.table.column(at)]
+    return []

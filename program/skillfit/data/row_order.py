@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from skillfit.arrays import Floats, Ints, Mask, changes, compact, group_numbers, stable_order
-from skillfit.data.clocks import Clock, find_clocks, number_columns, read_time_columns
+from skillfit.data.clocks import Clock, find_clocks, may_count, number_columns, read_time_columns
 from skillfit.data.log import Log
 from skillfit.errors import InputError
 from skillfit.read import usual_names as usual
 from skillfit.read.advice import Advice, AmbiguityError
-from skillfit.read.cells import among
+from skillfit.read.cells import among, in_sorted_order
 
 _FILE = "in the order of the file"
 # The share of answers that may depend on an arbitrary choice between two orders.
@@ -104,23 +104,16 @@ def find_order(log: Log) -> Order:
     found = find_clocks(log, row is not None)
     clocks = _finest(found, filed)
     if found and not found[0].is_legible and log.options.file_order != "all":
-        if "order" in log.header.mapped:
-            found[0].settled(log.table)
-        elif row is None and not (clocks and min(map(filed.backward, clocks[0].readings)) == 0):
-            try:
-                found[0].settled(log.table)
-            except InputError as error:
-                cause = f"{error} Or say that the rows stand in order."
-                raise AmbiguityError(cause, {"file_order": "all"}) from None
-        elif row is not None:
-            clocks = []
+        in_order = clocks and min(map(filed.backward, clocks[0].readings)) == 0
+        if "order" in log.header.mapped or not (in_order or row):
+            _refuse_illegible(log, found[0], filed)
+        clocks = [] if row else clocks
     if log.options.file_order == "all" or not clocks:
         order = Order(filed.rank, _FILE)
         if row is not None and log.options.file_order != "all":
             order = _by_row(log, row.likeliest, sequences[0], filed)
-        elif not log.options.file_order:
-            for count in read_time_columns(log, log.header.like(usual.OPPORTUNITY)[:1]):
-                order = replace(order, doubt=_rival(log, count.name, ranks(count.likeliest)))
+        elif not (log.options.file_order or log.header.holds_steps):
+            order = replace(order, doubt=_unknown_counter(log))
         return replace(order, when=found[0].readings[0], dated=found[0].dated) if found else order
     for sequence in sequences:
         for clock in clocks:
@@ -130,6 +123,38 @@ def find_order(log: Log) -> Order:
                     order = Order(sequence.rank, basis, values, clock.dated)
                     return _break_ties(log, order, values, clock.name, trusted=True)
     return _by_clock(log, clocks[0], sequences)
+
+
+def _refuse_illegible(log: Log, clock: Clock, filed: _Sequence) -> None:
+    """The file's order is only offered if the times, taken as text, mostly go up with it."""
+    try:
+        clock.settled(log.table)
+    except InputError as error:
+        text = in_sorted_order(log.table.column(log.header.names.index(clock.name)))
+        if filed.backward(text.codes.astype(float)) > _BLOCKS:
+            raise
+        cause = f"{error} Or say that the rows stand in order."
+        raise AmbiguityError(cause, {"file_order": "all"}) from None
+
+
+def _unknown_counter(log: Log) -> Doubt | None:
+    """A column of an unknown name that may number the answers, and contradicts the file."""
+    columns = read_time_columns(log, number_columns(log))
+    if not columns:
+        return None
+    learner = _by_kc(log)
+    by_student, by_kc = (
+        _Sequence(group, np.arange(len(learner)), _FILE) for group in (log.student.codes, learner)
+    )
+    for column in filter(may_count, columns):
+        values = column.likeliest
+        distinct, number = np.unique(values, return_inverse=True)
+        # Durations and scores repeat by chance. A counter of each KC's answers does not.
+        if group_numbers(learner, number).max() < 0.99 * len(values) - 1:
+            continue
+        if (by_student if 2 * len(distinct) > len(values) else by_kc).backward(values):
+            return _rival(log, column.name, ranks(values))
+    return None
 
 
 def _finest(clocks: list[Clock], filed: _Sequence) -> list[Clock]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillfit.arrays import Ints, Mask, count_earlier, first_of_groups, group_numbers
+from skillfit.arrays import Ints, Mask, changes, count_earlier, first_of_groups, group_numbers
 from skillfit.data.log import Log
 from skillfit.data.row_order import Order
 from skillfit.read import header as names
@@ -50,9 +50,9 @@ def find_same_answers(log: Log, find_order: Callable[[], Order]) -> SameAnswers 
     view = log.header.find(names.VIEW)
     keys = [log.student.codes, *(part.codes for part in log.item_parts)]
     keys += [] if view is None else [log.table.column(view).codes]
-    group = group_numbers(*keys)
-    if _all_apart(group):
+    if _surely_apart(keys):
         return None
+    group = group_numbers(*keys)
     _check_samples(log, group)
     order = find_order()
     markers: list[Ints] = []
@@ -81,6 +81,16 @@ def find_same_answers(log: Log, find_order: Callable[[], Order]) -> SameAnswers 
         answer = group_numbers(answer, log.correct[rows] + 1)
         leader[rows] = rows[first_of_groups(answer)[answer]]
     return SameAnswers(leader, copies, notes)
+
+
+def _surely_apart(keys: list[Ints]) -> bool:
+    """A test in little memory, which a clean export passes. Overflow can only make it fail."""
+    packed = np.zeros(len(keys[0]), np.int64)
+    for key in keys:
+        packed *= int(key.max()) + 1
+        packed += key
+    packed.sort()
+    return bool(changes(packed).all())
 
 
 def _all_apart(group: Ints) -> bool:
@@ -129,11 +139,20 @@ def _find_copies(
     compared = [] if exact and timed else opportunities
     if not header.holds_steps:
         compared = [at for at in log.other_columns if at not in header.like(usual.ROW_NUMBER)]
-    same = group_numbers(same, *(column.codes for column in some.read(compared)))
+    columns = some.read(compared)
+    if exact and log.item_parts:
+        # A database gives each copy an id of its own.
+        columns = [column for column in columns if len(column.categories) < len(column)]
+    same = group_numbers(same, *(column.codes for column in columns))
+    agreement = _Agreement.within(same, correct)
+    if not (exact or agreement.holds):
+        # Among real repeats of an item, copies still show by standing next to their originals.
+        adjacent = np.cumsum(changes(same, np.flatnonzero(some.keep) - np.arange(len(same)))) - 1
+        if (nearby := _Agreement.within(adjacent, correct)).convinces:
+            same, agreement = adjacent, nearby
     copy = count_earlier(same, correct + 1) > 0
     if not copy.any():
         return nothing, []
-    agreement = _Agreement.within(same, correct)
     found = f"{copy.sum():,} rows are duplicates of an earlier row"
     if log.options.duplicates or (agreement.holds and (exact or opportunities)):
         return copy, [f"{found}, and were left out."]

@@ -5,7 +5,7 @@ import pandas as pd
 
 from skillfit.arrays import Mask
 from skillfit.errors import InputError
-from skillfit.read.cells import MISSING, among, apply, concatenate, numbers, to_text
+from skillfit.read.cells import MISSING, among, apply, concatenate, encoded, numbers, to_text
 from skillfit.read.header import listing
 from skillfit.read.table import SelectedRows, Table
 
@@ -39,7 +39,7 @@ def select_rows(table: Table, where: tuple[str, ...]) -> Table:
 
 def _equals(column: pd.Categorical, value: str) -> Mask:
     """The value as it is spelt; if no cell is, then in any letter case or as a number."""
-    wanted = concatenate([to_text([value]).dictionary_encode()])
+    wanted = concatenate([encoded(to_text([value]))])
     if not wanted[0]:
         return among(column, MISSING)
     if wanted[0] in column.categories:

@@ -17,10 +17,12 @@ _SAMPLE = 500
 
 def check_opportunities(place: str, tags: Tags, student: Ints, named: Mask) -> None:
     """`student` and `named`, which marks the steps that have one, have a value a step."""
-    step = tags.step
-    order = stable_order(student[step], tags.kc.codes, tags.opportunity)
-    order = order[named[step[order]]]
-    student, kc, number = student[step[order]], tags.kc.codes[order], tags.opportunity[order]
+    student, kc, number = student.repeat(tags.count), tags.kc.codes, tags.opportunity
+    if not named.all():
+        student, kc, number = (part[named.repeat(tags.count)] for part in (student, kc, number))
+    order = stable_order(student, kc, number)
+    student, kc, number = student[order], kc[order], number[order]
+    del order
     jump = np.where(changes(student, kc), number, np.diff(number, prepend=number[:1]))
     kcs = len(tags.kc.categories)
     least = np.maximum(_LEAST_SIGNS, _LEAST_SHARE * np.bincount(kc, minlength=kcs))

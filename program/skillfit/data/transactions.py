@@ -38,12 +38,11 @@ from skillfit.read.cells import (
 )
 from skillfit.read.options import ReadOptions
 from skillfit.read.table import Table
-from skillfit.read.times import TimeColumn, Times
+from skillfit.read.times import TimeColumn
 
 _PROBLEM_START, _ATTEMPT = "Problem Start Time", "Attempt At Step"
 _SUBTYPE, _BY_TUTOR = "Student Response Subtype", "tutor-performed"
 _OPTIONAL = (
-    "Row",
     "Sample Name",
     _ATTEMPT,
     _SUBTYPE,
@@ -69,13 +68,21 @@ class Transactions:
         self._conditions = [header.find_all(f"Condition {part}") for part in ("Name", "Type")]
         self._kcs = [at for model in header.kc_models.values() for at in model.kcs]
         others = [*chain(*self._conditions), *(at for _, at in header.levels), *self._kcs]
-        table.read([student, *self._at.values(), *others])
+        if (row := header.role("order", "Row")) is not None:
+            self._at["Row"] = row
+        distinct = {
+            name: at for name, at in self._at.items() if name in ("Row", "Time", _PROBLEM_START)
+        }
+        others += [at for name, at in self._at.items() if name not in distinct]
+        text = dict(
+            zip(distinct, table.text([*distinct.values()], [student, *others]), strict=True)
+        )
         self.student = in_sorted_order(table.column(student))
         self.rows = len(self.student)
         self.outcome, self.notes = read_outcomes(
             table, self._at[names.OUTCOME], self.student, options
         )
-        self.time = self._times("Time", options.date_order)
+        self.time = TimeColumn("Time", text.pop("Time"), options.date_order).settled(table)
         self.has_step = ~among(self[names.STEP], BLANKS | {"NA"})
         if not self.has_step.any():
             raise InputError(f"{table.name} has no transaction with a step name; export it again.")
@@ -85,9 +92,12 @@ class Transactions:
                 "among the others is unknown. Fill it in, or leave such rows out.",
                 {"where": ("Time!=",)},
             )
-        self.rank = self._rank()
+        self.rank = self._rank(text.pop("Row", None))
         self.in_time = np.argsort(self.rank)
-        self.problem_start = self._times(_PROBLEM_START, self.time.date_order).seconds
+        self.problem_start = np.full(self.rows, np.nan)
+        if _PROBLEM_START in text:
+            started = TimeColumn(_PROBLEM_START, text.pop(_PROBLEM_START), self.time.date_order)
+            self.problem_start = started.settled(table).seconds
         self.view = self._join_resubmissions(self._views())
         kept = np.flatnonzero(self.has_step)
         keys = (self.problem, self.view, self[names.STEP].codes, self["Sample Name"].codes)
@@ -109,18 +119,13 @@ class Transactions:
     def numbers(self, name: str) -> Floats:
         return numbers(self[name])
 
-    def _times(self, name: str, date_order: str | None) -> Times:
-        return TimeColumn(name, pa.chunked_array([to_text(self[name])]), date_order).settled(
-            self.table
-        )
-
-    def _rank(self) -> Ints:
+    def _rank(self, row: pa.ChunkedArray | None) -> Ints:
         """By student and time. Equal times keep the export's own order, which Row remembers."""
         student, time = self.student.codes, self.time.seconds
-        named = self.header.mapped.get("order")
-        row = counting_numbers(to_text(self["Row"] if named is None else self.table.column(named)))
-        if not np.isnan(row).all() or self.options.file_order:
-            return ranks(student, time, row)
+        if row is not None and not np.isnan(number := counting_numbers(row)).all():
+            return ranks(student, time, number)
+        if self.options.file_order:
+            return ranks(student, time)
         order = order_of_ties(self.table.name, "Time", student, time)
         first = np.flatnonzero(self.has_step & ~(self.numbers(_ATTEMPT) > 1))
         kcs = [column.codes[first] for column in self.table.read(self._kcs[:1])]
@@ -129,13 +134,13 @@ class Transactions:
 
     def _copies(self, rows: Ints, step: Ints) -> Mask:
         """Exports that overlap repeat a step's attempt, with its number and its time."""
-        keys = [self[name].codes[rows] for name in (_ATTEMPT, "Time", names.OUTCOME)]
-        if _ATTEMPT not in self._at or self.options.duplicates == "keep":
-            return np.zeros(len(rows), bool)
-        copy = (count_earlier(step, *keys) > 0) & (self.numbers(_ATTEMPT)[rows] > 0)
-        if copy.any():
-            again = count_earlier(step, *keys, *(c.codes[rows] for c in self.table.read(self._kcs)))
-            copy &= again > 0
+        attempt, copy = self.numbers(_ATTEMPT)[rows], np.zeros(len(rows), bool)
+        if self.options.duplicates == "keep":
+            return copy
+        moment = changes(step, self.time.seconds[rows], attempt) | ~(attempt > 0)
+        if not moment.all():
+            keys = [self.outcome + 1, *(column.codes for column in self.table.read(self._kcs))]
+            copy = count_earlier(np.cumsum(moment), *(key[rows] for key in keys)) > 0
         self.notes += [f"{copy.sum():,} transactions are duplicates, and were left out."] * bool(
             copy.any()
         )
@@ -230,7 +235,9 @@ class Transactions:
         DataShop counts it with the first view. Where a spreadsheet has dropped the seconds, two
         true views can seem to start together, so the first must still be in use after that time.
         """
-        visit = group_numbers(self.student.codes, self.problem, self[_PROBLEM_START].codes)
+        visit = group_numbers(
+            self.student.codes, self.problem, pd.factorize(self.problem_start)[0] + 1
+        )
         lowest = np.full(visit.max() + 1, view.max())
         np.minimum.at(lowest, visit, view)
         sure = (self.problem_start % 60 > 0) | (self.time.seconds > self.problem_start)

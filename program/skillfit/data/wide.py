@@ -3,14 +3,13 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from skillfit.arrays import Ints, compact
+from skillfit.arrays import Ints
 from skillfit.data.item_columns import check_item_columns, check_orientation, matching
 from skillfit.data.outcomes import (
     CORRECT,
@@ -18,6 +17,7 @@ from skillfit.data.outcomes import (
     STRANGE,
     UNSCORED,
     OutcomeWords,
+    guess,
     scores,
     unknown_codes,
 )
@@ -28,6 +28,7 @@ from skillfit.read.cells import (
     apply,
     categorical,
     concatenate,
+    encoded,
     numbers,
     to_text,
 )
@@ -82,8 +83,9 @@ def read_array(array: Any, options: ReadOptions) -> Matrix:
     distinct = np.unique(values)
     outcomes = np.array([meaning(str(value)) for value in distinct], np.int8)
     if (outcomes == STRANGE).any():
+        share = np.isin(values, distinct[outcomes == STRANGE]).mean()
         words = [f"{value:g}" for value in distinct[outcomes == STRANGE]]
-        raise unknown_codes(f"The array {_OTHER_CODES}", words, _known(outcomes))
+        raise unknown_codes(f"The array {_OTHER_CODES}", words, _known(outcomes), share)
     matrix = scores(outcomes)[np.searchsorted(distinct, values)]
     return Matrix(matrix, _numbered("student", len(matrix)), _numbered("item", matrix.shape[1]))
 
@@ -99,6 +101,8 @@ def read_wide(table: Table, options: ReadOptions, index: Any = None) -> Matrix:
         labels = grid.texts[grid.codes[:, ids[-1] if named is None else named]].tolist()
     elif index is not None:
         labels = list(map(str, index[grid.table.input_rows(np.arange(len(labels)))]))
+    if not options.keep_columns and options.rows_are != "items":
+        columns = grid.without_text(columns)
     titles, turned = [grid.titles[at] for at in columns], options.rows_are == "items"
     if columns and labels:
         grid.check_not_correlations()
@@ -114,7 +118,8 @@ def read_wide(table: Table, options: ReadOptions, index: Any = None) -> Matrix:
         students = _numbered("student", len(students))
     items = [name or f"item{number}" for number, name in enumerate(items, 1)]
     if repeated := sorted(name for name, count in Counter(items).items() if count > 1):
-        if not options.keep_columns:
+        # A gradebook heads each item's scores with its points.
+        if not options.keep_columns and np.isnan(numbers(categorical(repeated))).any():
             raise InputError(
                 f"{table.name} has several items named {listing(repeated)}; rename them."
             )
@@ -185,6 +190,23 @@ class _Grid:
             if at not in dropped
         ]
 
+    def without_text(self, columns: list[int]) -> list[int]:
+        """Leave out names and remarks, if they are all that stands between sound items."""
+        outcomes = self.outcomes[:, columns]
+        strange = (outcomes == STRANGE).any(axis=0)
+        text = [at for at, odd in zip(columns, strange, strict=True) if odd]
+        if not text or (~strange).sum() < 3 or (outcomes[:, strange] >= 0).any():
+            return columns
+        codes = np.unique(self.codes[:, text][outcomes[:, strange] == STRANGE])
+        if (
+            any(len(w) < 2 or (len(w) < 10 and guess(w)) for w in self.texts[codes])
+            or not np.isnan(self._values[codes]).all()
+        ):
+            return columns
+        shown = listing(self.titles[at] or f"column {at + 1}" for at in text)
+        self.notes.append(f"Left out as text, not items: {shown}.")
+        return [at for at in columns if at not in text]
+
     def check_not_correlations(self) -> None:
         size = len(self.codes)
         if size < 3 or not 0 <= len(self.titles) - size <= 1:
@@ -205,17 +227,15 @@ class _Grid:
         row, at = divmod(int(np.argmax(strange)), len(columns))
         title = self.titles[columns[at]]
         column = listing([title]) if title and not turned else f"column {columns[at] + 1}"
-        # Text that stands in one column only may be a name.
         spread = Counter(
-            chain(*(np.unique(codes[:, n][strange[:, n]]) for n in range(len(columns))))
+            code for n in range(len(columns)) for code in np.unique(codes[strange[:, n], n])
         )
-        private = [
-            self.texts[c]
-            for c, n in spread.items()
-            if n == 1 and len(self.texts[c]) > 2 and np.isnan(self._values[c])
-        ]
+        words = self.texts[list(spread)].tolist()
+        # Text that stands in one column only may be a name.
+        lone = self.texts[[c for c, n in spread.items() if n == 1 and np.isnan(self._values[c])]]
+        private = [word for word in lone if len(word) > 2 and not guess(word)]
         place = f"{self.table.place(row - self.headless)}, {column}, {_OTHER_CODES}"
-        raise unknown_codes(place, self.texts[list(spread)].tolist(), _known(outcomes), private)
+        raise unknown_codes(place, words, _known(outcomes), strange.mean(), private)
 
 
 def _is_answers(cells: list[str], meaning: OutcomeWords) -> bool:
@@ -235,11 +255,11 @@ def _counts_up(cells: list[str]) -> bool:
 def _all_cells(table: Table, headless: bool) -> pd.Categorical:
     """Row after row."""
     width = len(table.header)
-    parts, rows = [to_text(table.header).dictionary_encode()] * headless, 0
+    parts, rows = [encoded(to_text(table.header))] * headless, 0
     for batch in table.batches(range(width)):
         rows += len(batch[0])
         check_matrix_size(table.name, rows, width - 1)
-        by_column = pa.concat_arrays(batch).dictionary_encode()
+        by_column = encoded(pa.concat_arrays(batch))
         by_row = by_column.indices.to_numpy().reshape(width, -1).T.ravel()
-        parts.append(pa.DictionaryArray.from_arrays(compact(by_row), by_column.dictionary))
+        parts.append(pa.DictionaryArray.from_arrays(by_row, by_column.dictionary))
     return concatenate(parts)

@@ -42,9 +42,15 @@ def join_lists(parts: pa.Array, count: Ints, separator: str) -> pa.Array:
 
 
 def categorical(texts: Sequence[str] | pa.Array) -> pd.Categorical:
-    encoded = to_text(texts).dictionary_encode()
-    values = pd.Index(encoded.dictionary.to_pandas(), dtype=str)
-    return pd.Categorical.from_codes(encoded.indices.to_numpy(), values)
+    found = encoded(to_text(texts))
+    values = pd.Index(found.dictionary.to_pandas(), dtype=str)
+    return pd.Categorical.from_codes(found.indices.to_numpy(), values)
+
+
+def encoded(cells: pa.Array) -> pa.DictionaryArray:
+    """A batch of text in little memory, for `concatenate`."""
+    found = cells.dictionary_encode()
+    return pa.DictionaryArray.from_arrays(compact(found.indices.to_numpy()), found.dictionary)
 
 
 def concatenate(parts: Sequence[pa.DictionaryArray]) -> pd.Categorical:
@@ -88,8 +94,8 @@ def counting_numbers(text: pa.Array) -> Floats:
     since 1.000 and 2.000 are more likely 1 and 2.
     """
     digits = pc.utf8_is_decimal(text)
-    if pc.all(digits).as_py():
-        return _as_numbers(text)
+    if pc.all(digits).as_py() and pc.all(pc.string_is_ascii(text)).as_py():
+        return np.asarray(text.cast(pa.float64()), float)
     for mark in _GROUP_MARKS:
         marked = pc.match_substring(text, mark)
         if pc.any(marked).as_py() and (mark != "." or pc.any(digits).as_py()):

@@ -30,7 +30,7 @@ KC, OPPORTUNITY, PREDICTION = "KC", "Opportunity", "Predicted Error Rate"
 # "KC (M)" and "KC(M)", or R's "KC..M.". pandas and R add ".1" or "...7" to a repeated name.
 _QUALIFIED = re.compile(
     r"(kc|opportunity|predicted[ ._]error[ ._]rate|level)"
-    r"(?:\s*\((.*)\)(?:\.+\d+|_\d+)?|\.\.?(?!category\.)(.+?)\.(?:\.\d+)?)",
+    r"(?:\s*[(\uff08](.*)[)\uff09](?:\.+\d+|_\d+)?|\.\.?(?!category\.)(.+?)\.(?:\.\d+)?)",
     re.IGNORECASE | re.DOTALL,
 )
 

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from skillfit.errors import InputError
+from skillfit.read import usual_names as usual
 from skillfit.read.cells import (
     to_text,
 )
@@ -23,6 +24,7 @@ from skillfit.read.text_table import TextTable
 Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
 _PARQUET, _OLD_EXCEL = b"PAR1", b"\xd0\xcf\x11\xe0"
+_USUAL_HEADER = [set(map(loosely, names)) for names in (usual.STUDENT, usual.OUTCOME)]
 
 
 def open_table(source: "Source | Table", options: ReadOptions) -> Table:
@@ -37,7 +39,8 @@ def open_table(source: "Source | Table", options: ReadOptions) -> Table:
     student = loosely(options.columns.get("student", STUDENT))
 
     def is_header(cells: list[str]) -> bool:
-        return student in map(loosely, cells)
+        names = set(map(loosely, cells))
+        return student in names or all(names & kind for kind in _USUAL_HEADER)
 
     if magic == _PARQUET:
         return ParquetTable(file)

@@ -71,6 +71,7 @@ class StoredFile:
                 return None
             sizes = {m.filename: m.file_size for m in archive.infolist() if not m.is_dir()}
         names = [name for name in sizes if _may_be_data(PurePosixPath(name.lower()))]
+        names.sort(key=lambda name: -sizes[name])
         if not names:
             raise InputError(f"{self.name} holds no table; download the export again.")
         chosen = choose_part(self.name, names, part)

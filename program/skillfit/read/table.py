@@ -14,6 +14,7 @@ from skillfit.errors import InputError
 from skillfit.read.cells import (
     BLANKS,
     concatenate,
+    encoded,
     in_sorted_order,
     to_text,
 )
@@ -59,14 +60,27 @@ class Table(ABC):
         return {}
 
     def read(self, columns: Sequence[int]) -> list[pd.Categorical]:
-        """Whole columns, in one pass. They are kept, so each is read only once."""
-        new = [at for at in dict.fromkeys(columns) if at not in self._columns]
-        parts: list[list[pa.DictionaryArray]] = [[] for _ in new]
-        for batch in self.batches(new) if new else ():
-            for part, cells in zip(parts, batch, strict=True):
-                part.append(cells.dictionary_encode())
-        self._columns.update({at: concatenate(parts.pop(0)) for at in new})
+        """Whole columns. They are kept, so each is read only once."""
+        self.text([], keeping=columns)
         return [self._columns[at] for at in columns]
+
+    def text(self, columns: Sequence[int], keeping: Sequence[int] = ()) -> list[pa.ChunkedArray]:
+        """Whole columns of mostly distinct values, such as times, which are not kept.
+
+        The columns in `keeping` are read in the same pass.
+        """
+        new = [at for at in dict.fromkeys(keeping) if at not in self._columns]
+        wanted = list(dict.fromkeys([*new, *columns]))
+        coded: dict[int, list[pa.DictionaryArray]] = {at: [] for at in new}
+        plain: dict[int, list[pa.Array]] = {at: [] for at in columns}
+        for batch in self.batches(wanted) if wanted else ():
+            for at, cells in zip(wanted, batch, strict=True):
+                if at in coded:
+                    coded[at].append(encoded(cells))
+                if at in plain:
+                    plain[at].append(cells)
+        self._columns.update({at: concatenate(coded.pop(at)) for at in new})
+        return [pa.chunked_array(plain[at], "string") for at in columns]
 
     def forget(self) -> None:
         """Free the columns that were kept."""
@@ -75,20 +89,12 @@ class Table(ABC):
     def column(self, at: int) -> pd.Categorical:
         return self.read([at])[0]
 
-    def text(self, columns: Sequence[int]) -> list[pa.ChunkedArray]:
-        """Whole columns of mostly distinct values, such as times. They are not kept."""
-        batches = list(self.batches(columns)) if columns else []
-        return [
-            pa.chunked_array([batch[at] for batch in batches], "string")
-            for at in range(len(columns))
-        ]
-
     @cached_property
     def head(self) -> list[pd.Categorical]:
         """The first rows of every column, to tell what kind of values it holds."""
         nothing = [to_text([])] * len(self.header)
         first = next(self.batches(range(len(self.header))), nothing)
-        return [concatenate([cells[:_HEAD_ROWS].dictionary_encode()]) for cells in first]
+        return [concatenate([encoded(cells[:_HEAD_ROWS])]) for cells in first]
 
     def meanings(self, mapping: Mapping[str, str]) -> Header:
         return Header(self.name, self.header, mapping, self._list_columns)
@@ -134,8 +140,15 @@ class SelectedRows(Table):
             if self.keep[start:stop].any():
                 yield [cells.filter(self.keep[start:stop]) for cells in batch]
 
-    def read(self, columns: Sequence[int]) -> list[pd.Categorical]:
-        return [in_sorted_order(column[self.keep]) for column in self.whole.read(columns)]
+    def text(self, columns: Sequence[int], keeping: Sequence[int] = ()) -> list[pa.ChunkedArray]:
+        new = [at for at in keeping if at not in self._columns]
+        found = self.whole.text(columns, new)
+        self._columns.update({at: in_sorted_order(self.whole.column(at)[self.keep]) for at in new})
+        return [cells.filter(self.keep) for cells in found]
+
+    def forget(self) -> None:
+        super().forget()
+        self.whole.forget()
 
     def input_rows(self, rows: Ints) -> Ints:
         return self.whole.input_rows(np.flatnonzero(self.keep)[rows])

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,13 @@ _EXCEL_EPOCH = (datetime(1899, 12, 30) - _EPOCH).days
 _MINUTES = (
     r"^(?P<hour>.*?\d):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-6]\d(?:[.,]\d+)?))?(?P<rest>.*)$"
 )
+# Forms that dateutil does not know: of file names and Finnish, of Apache and SAS, and of Chinese.
+_RESPELLINGS = (
+    (r"^(.{6,}\d)[ T_](\d\d?)[.-](\d\d)[.-](\d\d)$", r"\1 \2:\3:\4"),
+    (r"(\d{4}):(\d\d:)", r"\1 \2"),
+    (r"^(\d{4})\pL(\d\d?)\pL(\d\d?)\pL ", r"\1-\2-\3 "),
+)
+_PLACE = re.compile(r"\[?([A-Z][A-Za-z]+(?:/[A-Z][\w-]+)+)\]?$")
 _DAY_AND_MONTH = re.compile(r"(?<![\d/.-])(\d\d?)([/. -])\s*\d\d?\2\s*\d{2,4}(?![\d:])")
 # JavaScript writes "GMT-0400 (Eastern Daylight Time)", whose sign dateutil would turn round.
 _ZONE_REMARK = re.compile(r"(GMT|UTC)(?=[-+]\d)|\s*\([^()]*\)$")
@@ -51,11 +59,13 @@ class TimeColumn:
     def __init__(self, name: str, cells: pa.ChunkedArray, date_order: str | None) -> None:
         cells = pc.utf8_trim_whitespace(cells)
         self.name, self.blank = name, np.asarray(pc.is_in(cells, pa.array(list(MISSING))))
-        cells = pc.if_else(self.blank, None, cells)
-        values = counting_numbers(cells)
-        self.is_number = 2 * np.isnan(values[~self.blank]).sum() <= (~self.blank).sum()
+        cells = pc.if_else(self.blank, None, cells) if self.blank.any() else cells
+        some = counting_numbers(cells[int(np.argmin(np.r_[self.blank, False])) :][:200].drop_null())
+        self.is_number = 2 * np.isnan(some).sum() <= len(some)
         self.readings: dict[str | None, Floats] = (
-            {None: _from_numbers(values)} if self.is_number else _parse(cells, date_order)
+            {None: _from_numbers(counting_numbers(cells))}
+            if self.is_number
+            else _parse(cells, date_order)
         )
 
     @property
@@ -100,6 +110,9 @@ def _parse(cells: pa.ChunkedArray, date_order: str | None) -> dict[str | None, F
             return {None: np.asarray(cells.cast(kind).cast(pa.int64()), float) / 1e6}
         except pa.ArrowInvalid:  # They are not all in ISO 8601's form.
             continue
+    for form, usual in _RESPELLINGS:
+        if pc.any(pc.match_substring_regex(cells[:1000], form)).as_py():
+            cells = pc.replace_substring_regex(cells, form, usual)
     hour, minutes, seconds, rest = pc.extract_regex(cells, _MINUTES).flatten()
     hours = categorical(pc.coalesce(pc.binary_join_element_wise(hour, rest, ":00"), cells))
     within = np.nan_to_num(60 * numbers(categorical(minutes)))
@@ -129,11 +142,12 @@ def _parse_hours(hours: pd.Categorical, order: str) -> Floats:
         ordered = _DAY_AND_MONTH.search(text)
         day_first = bool(ordered and (order == "dmy" or ordered[2] == "."))
         try:
-            time = parser.parse(
-                _ZONE_REMARK.sub(" ", text), default=_NO_DATE, dayfirst=day_first, tzinfos=offset_of
-            )
+            place, text = _PLACE.search(text), _ZONE_REMARK.sub(" ", _PLACE.sub("", text))
+            time = parser.parse(text, default=_NO_DATE, dayfirst=day_first, tzinfos=offset_of)
+            if place and not time.utcoffset():
+                time = time.replace(tzinfo=ZoneInfo(place[1]))
             offset = time.utcoffset() or timedelta()
-        except (ValueError, ArithmeticError):
+        except (ValueError, ArithmeticError, KeyError, OSError):
             return np.nan
         # dateutil swaps day and month by itself where that makes a date.
         swapped = ordered and int(ordered[1]) != (time.day if day_first else time.month)

@@ -36,7 +36,5 @@ COUNTER = (
 )
 # Numbers that may, or may not.
 PERIOD = ("session", "session number", "sequence", "round", "day", "week", "term")
-# Numbers that go up within each KC.
-OPPORTUNITY = ("opportunity", "opportunity number", "opp")
 # Numbers of the rows as they were saved, which say nothing about an answer.
 ROW_NUMBER = ("row", "", "id", "row id", "index", "unnamed 0", "x", "index level 0")

@@ -38,6 +38,9 @@ def sheet_text(file: StoredFile, part: str | None, is_header: IsHeader) -> TextS
     filled = [name for name in names if sheets[name]]
     if not filled:
         raise InputError(f"{file.name} is empty; download or export it again.")
+    # A sheet of one column holds notes. The largest sheet comes first, as the likeliest.
+    filled = [name for name in filled if len(sheets[name][0]) > 1] or filled
+    filled.sort(key=lambda name: -len(sheets[name]))
     exports = [n for n in filled if any(map(is_header, _as_text(sheets[n][:TITLE_LINES])))]
     text = io.StringIO()
     rows = _as_text(sheets[choose_part(file.name, exports or filled, None)])
