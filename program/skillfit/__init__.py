@@ -8,7 +8,8 @@ from skillfit.version import VERSION
 
 if TYPE_CHECKING:
     from skillfit.api import compare, cross_validate, fit, load, rollup, simulate
-    from skillfit.data.steps import Steps, read_steps
+    from skillfit.data.loading import read_steps
+    from skillfit.data.steps import Steps
     from skillfit.jobs.count import SkillCount, count_skills
     from skillfit.jobs.search import Search, search
     from skillfit.results import Comparison, CrossValidation, Fit, SimulatedData
@@ -39,7 +40,8 @@ __all__ = [
 # Loaded on first use, so that each job imports only the libraries that it needs.
 _HOMES = {
     **dict.fromkeys(("compare", "cross_validate", "fit", "load", "rollup", "simulate"), "api"),
-    **dict.fromkeys(("Steps", "read_steps"), "data.steps"),
+    "Steps": "data.steps",
+    "read_steps": "data.loading",
     **dict.fromkeys(("Comparison", "CrossValidation", "Fit", "SimulatedData"), "results"),
     "Thresholds": "settings",
     **dict.fromkeys(("SkillCount", "count_skills"), "jobs.count"),

@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from skillfit.data.loading import as_steps
 from skillfit.data.rollup import roll_up
 from skillfit.data.simulate import SimulatedExport
-from skillfit.data.steps import Steps, as_steps
+from skillfit.data.steps import Steps
 from skillfit.errors import InputError
 from skillfit.parallel import Workers
 from skillfit.read.options import ReadOptions

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
-from skillfit.data.steps import Steps, as_steps
+from skillfit.data.loading import as_steps
+from skillfit.data.steps import Steps
 from skillfit.jobs import afm, compare, predict
 from skillfit.read.sources import Source
 from skillfit.report.afm.findings import describe_skipped

@@ -9,8 +9,8 @@ import pytest
 
 import skillfit
 from skillfit.cli.reading import with_reading, with_response_reading
+from skillfit.data.loading import load_steps
 from skillfit.data.responses import read_responses
-from skillfit.data.steps import load_steps
 
 KCS = ["area", "ratio", "slope", "add_fractions"]
 # Answers come a minute or more apart, over the night in which New York's clocks go back.

@@ -62,17 +62,29 @@ def _filled(columns: list[Floats]) -> Floats:
     return values
 
 
-def find_clocks(log: Log, has_row: bool) -> list[Clock]:
-    """The named order column, or DataShop's times, or else what looks like a time or counter."""
-    header = log.header
-    named = header.mapped.get("order")
-    start, first, correct, end = map(header.find, STEP_TIMES)
+def find_clocks(log: Log, thorough: bool) -> tuple[Floats | None, list[Clock]]:
+    """The numbers in Row if all rows have one, and the log's clocks.
+
+    Those are the named order column, or DataShop's times, or what looks like a time or counter.
+    Unless `thorough`, DataShop's times are only the two that a whole export needs.
+    """
+    start, first, correct, end = map(log.header.find, STEP_TIMES)
     # DataShop dates a step by its first correct transaction, or else by its last.
     own = [at for at in (correct, end, first, start) if at is not None]
-    if own and named is None:
-        step = read_time_columns(log, own)
-        # Other tools number their rows by the first transaction.
-        return [Clock(step, True), *(Clock([time], True) for time in step[1:] if has_row)]
+    own = [] if "order" in log.header.mapped else own[: None if thorough else 2]
+    numbered = [at for at in [log.header.find("Row")] if at is not None]
+    times = read_time_columns(log, own + numbered)
+    row = times.pop().likeliest if numbered else None
+    row = None if row is None or np.isnan(row).any() else row
+    if not own:
+        return row, _clocks_of_log(log)
+    # Other tools number their rows by the first transaction.
+    others = [] if row is None else [Clock([time], True) for time in times[1:]]
+    return row, [Clock(times, True), *others]
+
+
+def _clocks_of_log(log: Log) -> list[Clock]:
+    header, named = log.header, log.header.mapped.get("order")
     kinds = {at: _kind(header.names[at], log.table.head[at]) for at in log.other_columns}
     dates, hours = ([at for at in kinds if kinds[at] == kind] for kind in ("date", "hour"))
     if len(hours) == 1 and dates and named in (None, hours[0], dates[0]):

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from skillfit.arrays import count_earlier, group_numbers
+from skillfit.data.loading import build_steps
 from skillfit.data.log import missing_columns
-from skillfit.data.steps import Steps, build_steps
+from skillfit.data.steps import Steps
 from skillfit.read import usual_names as usual
 from skillfit.read.advice import AmbiguityError
 from skillfit.read.cells import numbers

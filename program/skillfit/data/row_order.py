@@ -1,6 +1,7 @@
 """The order in which a log's answers were given, for counting opportunities and first attempts."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from skillfit.errors import InputError
 from skillfit.read import usual_names as usual
 from skillfit.read.advice import Advice, AmbiguityError
 from skillfit.read.cells import among, in_sorted_order
+from skillfit.read.header import STEP_TIMES
 
 _FILE = "in the order of the file"
 # The share of answers that may depend on an arbitrary choice between two orders.
@@ -70,8 +72,10 @@ class _Sequence:
 
     def steps(self, values: Floats) -> Floats:
         """How the values change from one row of a student to the next. Blanks are skipped."""
-        known = ~np.isnan(values[self._rows])
-        return np.diff(values[self._rows[known]])[~changes(self._student[known])[1:]]
+        values, student = values[self._rows], self._student
+        if (blank := np.isnan(values)).any():
+            values, student = values[~blank], student[~blank]
+        return np.diff(values)[student[1:] == student[:-1]]
 
     def backward(self, values: Floats) -> float:
         """The share of the changes that go down."""
@@ -94,35 +98,40 @@ def order_of_ties(table: str, name: str, student: Ints, values: Floats) -> Order
 
 def find_order(log: Log) -> Order:
     """The rows' order, by Row or in the file, stands unless a time or counter contradicts it."""
-    student, at = log.student.codes, log.header.find("Row")
+    student, trusts_file = log.student.codes, log.options.file_order == "all"
+    row, found = find_clocks(log, thorough=False)
     sequences = [filed := _Sequence(student, compact(np.arange(len(student))), _FILE)]
-    row = None if at is None else read_time_columns(log, [at])[0]
-    if row is not None and row.is_number and not np.isnan(row.likeliest).any():
-        sequences.insert(0, _Sequence(student, ranks(row.likeliest), 'by "Row"'))
-    else:
-        row = None
-    found = find_clocks(log, row is not None)
-    clocks = _finest(found, filed)
-    if found and not found[0].is_legible and log.options.file_order != "all":
+    if row is not None and not trusts_file:
+        sequences.insert(0, _Sequence(student, ranks(row), 'by "Row"'))
+    if found and len(log.header.like(STEP_TIMES)) > 2:
+        values = found[0].readings[0]
+        if np.isnan(values).any() or sequences[0].backward(values):
+            _, found = find_clocks(log, thorough=True)
+    clocks = [] if trusts_file else _finest(found, filed)
+    if found and not found[0].is_legible and not trusts_file:
         in_order = clocks and min(map(filed.backward, clocks[0].readings)) == 0
-        if "order" in log.header.mapped or not (in_order or row):
+        if "order" in log.header.mapped or not (in_order or row is not None):
             _refuse_illegible(log, found[0], filed)
-        clocks = [] if row else clocks
-    if log.options.file_order == "all" or not clocks:
-        order = Order(filed.rank, _FILE)
-        if row is not None and log.options.file_order != "all":
-            order = _by_row(log, row.likeliest, sequences[0], filed)
-        elif not (log.options.file_order or log.header.holds_steps):
-            order = replace(order, doubt=_unknown_counter(log))
-        return replace(order, when=found[0].readings[0], dated=found[0].dated) if found else order
-    for sequence in sequences:
-        for clock in clocks:
-            for values in clock.readings:
-                if not sequence.backward(values):
-                    basis = sequence.basis if sequence is not filed else f'by "{clock.name}"'
-                    order = Order(sequence.rank, basis, values, clock.dated)
-                    return _break_ties(log, order, values, clock.name, trusted=True)
-    return _by_clock(log, clocks[0], sequences)
+        clocks = clocks if row is None else []
+    if clocks:
+        return _as_it_stands(log, clocks, sequences) or _by_clock(log, clocks[0], sequences)
+    order = Order(filed.rank, _FILE)
+    if row is not None and not trusts_file:
+        order = _by_row(log, row, sequences[0], filed)
+    elif not (log.options.file_order or log.header.holds_steps):
+        order = replace(order, doubt=_unknown_counter(log))
+    return replace(order, when=found[0].readings[0], dated=found[0].dated) if found else order
+
+
+def _as_it_stands(log: Log, clocks: list[Clock], sequences: list[_Sequence]) -> Order | None:
+    """The first of the sequences that some reading of a clock bears out."""
+    for sequence, clock in product(sequences, clocks):
+        for values in clock.readings:
+            if not sequence.backward(values):
+                basis = f'by "{clock.name}"' if sequence.basis == _FILE else sequence.basis
+                order = Order(sequence.rank, basis, values, clock.dated)
+                return _break_ties(log, order, values, clock.name, trusted=True)
+    return None
 
 
 def _refuse_illegible(log: Log, clock: Clock, filed: _Sequence) -> None:

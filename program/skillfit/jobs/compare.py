@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from skillfit.data.steps import load_steps
+from skillfit.data.loading import load_steps
 from skillfit.jobs.summary import Summary
 from skillfit.parallel import Workers
 from skillfit.read.options import ReadOptions

@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from skillfit.data.steps import load_steps
+from skillfit.data.loading import load_steps
 from skillfit.jobs.summary import Summary
 from skillfit.read.options import ReadOptions
 from skillfit.report.afm.model_file import load_model

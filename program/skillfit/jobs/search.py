@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from skillfit.data.steps import Steps, as_steps, load_steps
+from skillfit.data.loading import as_steps, load_steps
+from skillfit.data.steps import Steps
 from skillfit.jobs.summary import Summary
 from skillfit.parallel import Workers
 from skillfit.read.options import ReadOptions

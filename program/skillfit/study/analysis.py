@@ -16,7 +16,8 @@ from skillfit.afm.laplace import mixed_posterior
 from skillfit.afm.posterior import Posterior
 from skillfit.afm.solution import Solution
 from skillfit.arrays import Floats
-from skillfit.data.steps import Steps, as_steps
+from skillfit.data.loading import as_steps
+from skillfit.data.steps import Steps
 from skillfit.errors import InputError
 from skillfit.parallel import Workers, sharing_cores
 from skillfit.progress import announce
