@@ -34,8 +34,13 @@ def empty_folder(tmp_path, monkeypatch):
 
 def test_the_tutorial_finds_what_it_says(tmp_path):
     printed = follow(ROOT / "docs" / "tutorial.md")
-    assert read_csv(tmp_path / "comparison" / "ranking.csv").kc_model[0] == "Default"
-    assert "Slipping matters here" in printed
+    assert 'clearly harder than the others in 1 KC: "circle"' in printed
+    move = read_csv(tmp_path / "better" / "moves.csv")[["kc", "by", "evidence", "folds_found"]]
+    assert move.to_numpy().tolist() == [["circle", "step name", "transfer", 5]]
+    assert "The search helps" in printed
+    rmse = read_csv(tmp_path / "comparison" / "ranking.csv").groupby("kc_model").student_rmse.min()
+    assert rmse["Search"] == pytest.approx(rmse["Default"])
+    assert rmse["Search"] < rmse["Textbook"]
     assert (tmp_path / "results" / "kc_parameters.tex").exists()
     assert len(read_csv(tmp_path / "predicted" / "new_students.csv")) == 20
     assert re.search(r"Recommended: 1 to \d+ skills", printed)

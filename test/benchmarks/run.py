@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import features
+import kc_search
 import peers
 from measuring import Results
 
@@ -17,6 +18,8 @@ SUITES = {
     "fast-afm": peers.fast_afm,
     "solvers": peers.solvers,
     "r": peers.r_rules,
+    "lfa": kc_search.lfa,
+    "search": kc_search.million,
     "shapes": features.shapes,
     "scaling": features.scaling,
     "kdd-size": features.kdd_size,
