@@ -51,13 +51,21 @@ def test_count_writes_every_result_and_keeps_names_as_text(tmp_path):
 
     page = html.parse(out / "report.html")
     assert {*ODD_NAMES, "<b>easy</b>", "MAP"} <= {cell.text for cell in page.iter("td")}
-    text = page.getroot().text_content()
-    assert "s7" not in text.split("About this run")[0]
-    assert "Kaiser" in text
-    assert "KC" not in {cell.text for cell in page.iter("td")}
-    assert [len(each) for each in page.find(".//body").find_class("members")] == [6, 6]
-    assert len(page.xpath("//script")) == 1
-    assert [source[:14] for source in page.xpath("//@src | //@href")] == ["data:image/png"] * 3
+    assert "=s7" not in page.getroot().text_content()
+    cells = {cell.text for cell in page.iter("td")}
+    assert {"Kaiser", "KC"} & cells == {"Kaiser"}
+    assert [len(each) for each in page.getroot().find_class("names")] == [6, 6]
+    assert not page.xpath("//script[.='alert(1)'] | //b")
+    assert {source[:14] for source in page.xpath("//@src")} == {"data:image/png"}
+
+
+def test_the_page_marks_weak_and_reversed_items(tmp_path):
+    values = plain_2pl(800, 10, 1, seed=0)
+    values[:, 0], values[:, 1] = 1 - values[:, 0], np.arange(800) % 2
+    skillfit.count_skills(values).write(tmp_path, plot_formats=())
+    (listed,) = html.parse(tmp_path / "report.html").getroot().find_class("names")
+    marked = [each.text_content() for each in listed if len(each)]
+    assert marked == ["item1 reversed", "item2 weak"]
 
 
 def test_count_without_plots_into_a_chosen_number_of_skills(matrix, tmp_path):

@@ -6,7 +6,8 @@ import pytest
 from scipy import sparse
 from skill_examples import plain_2pl, with_passages
 
-from skillfit import count_skills
+from examples import run
+from skillfit import count_skills, fit
 from skillfit.data import sparse_logs
 from skillfit.data.responses import read_responses
 from skillfit.skills.grouping.groups import ItemGroups
@@ -103,3 +104,23 @@ def test_the_rules_read_only_the_best_answered_items(monkeypatch):
     result, best = count_skills(values), count_skills(values[:, 10:])
     np.testing.assert_allclose(result.correlations.matrix, best.correlations.matrix)
     assert len(result.item_skills) == 30
+
+
+@pytest.mark.parametrize("skills_differ", [True, False])
+def test_a_grouping_beats_shuffled_labels_only_if_it_tells_of_new_students(skills_differ, tmp_path):
+    rng = np.random.default_rng(0)
+    skill = np.arange(40) % 2
+    logit = 1.5 * rng.normal(size=(300, 2))[:, skill] + skills_differ * 2 * (skill - 0.5)
+    answers = pd.DataFrame(1 * (rng.logistic(size=logit.shape) < logit)).add_prefix("q").stack()
+    log = answers.rename_axis(["student", "item"]).reset_index(name="correct")
+    log.sample(frac=1, random_state=0).to_csv(tmp_path / "log.csv", index=False)
+    output = run("count", tmp_path / "log.csv", "--out", tmp_path / "out", "--no-plots")
+    assert ("grouping beats shuffled labels" in output) == skills_differ
+    assert ("skillfit search" in output) != skills_differ
+    check = pd.read_csv(tmp_path / "out" / "kc_model_check.csv").iloc[0]
+    # A new student is predicted by the KCs' shares correct, and shuffled KCs have equal ones.
+    share = log.groupby(log["item"].str[1:].astype(int) % 2)["correct"].mean()
+    assert check["rmse"] == pytest.approx(np.sqrt(np.mean(share * (1 - share))), abs=0.01)
+    assert check["shuffled_rmse"] == pytest.approx(0.5, abs=0.015)
+    fitted = fit(tmp_path / "out" / "student_step.txt", kc_model="Skillfit", model="afm")
+    assert sorted(fitted.kcs["kc"]) == ["skill 1", "skill 2"]

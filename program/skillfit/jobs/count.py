@@ -2,12 +2,14 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from skillfit.data.responses import read_responses
+from skillfit.jobs.count_held_out import against_shuffled_labels
 from skillfit.jobs.count_options import CountOptions
 from skillfit.jobs.summary import Summary
 from skillfit.progress import announce
@@ -20,7 +22,6 @@ from skillfit.report.record import describe_run, write_record
 from skillfit.settings import Destination, listed
 from skillfit.skills.cautions import outside_training
 from skillfit.skills.count import Count
-from skillfit.skills.grouping.groups import ItemGroups
 from skillfit.skills.learning.model import SkillModel, chosen_model
 
 _STAGE = "Counting skills"
@@ -37,11 +38,17 @@ class SkillCount(Displayed, Count):
         item_skills: Each item's skill and loadings.
         groups: The grouping: its `skills` with their reliability and stability, and its
             `dependent_items`.
+        kc_model_check: Whether the grouping beats shuffled labels as a KC model.
         warnings: Reasons to doubt the answer.
 
     >>> list(skillfit.count_skills(steps).group_items(2).items)
     ['item', 'skill', 'loading_1', 'loading_2']
     """
+
+    @cached_property
+    def kc_model_check(self) -> pd.DataFrame | None:
+        """For a log with two or more skills: the grouping's held-out RMSE, and shuffled labels'."""
+        return against_shuffled_labels(self.groups)
 
     def write(
         self,
@@ -111,17 +118,17 @@ def run(file: Path, out: Destination, options: CountOptions) -> Summary:
         responses = read_responses(file, options.reading)
         announce(_STAGE, 0, 3)
         result = SkillCount.of(responses, model)
-        groups = _fill(folder, result, options)
-    doubts = (*result.warnings, *groups.warnings)
-    return Summary(count_summary(result, groups), doubts).pointing_to(out)
+        return _fill(folder, result, options).pointing_to(out)
 
 
-def _fill(folder: Path, result: SkillCount, options: CountOptions) -> ItemGroups:
+def _fill(folder: Path, result: SkillCount, options: CountOptions) -> Summary:
     announce(_STAGE, 1, 3)
     groups = result.group_items(options.skills)
+    doubts = result.warnings + groups.warnings
     announce(_STAGE, 2, 3)
+    check = against_shuffled_labels(groups) if options.skills else result.kc_model_check
     record = describe_run("count", {result.responses.name: result.responses.checksum}, options)
-    write_count_results(folder, result, groups, record, options.presentation)
-    write_record(folder, record | {"warnings": result.warnings + groups.warnings})
+    write_count_results(folder, result, groups, check, record, options.presentation)
+    write_record(folder, record | {"warnings": doubts})
     announce(_STAGE, 3, 3)
-    return groups
+    return Summary(count_summary(result, groups, check), tuple(doubts))

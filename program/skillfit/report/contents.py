@@ -51,7 +51,8 @@ CONTENTS = {
     "count": Contents(
         "skill_count item_skills",
         "report.html skill_probabilities.csv skill_correlations.csv eigenvalues.csv features.csv "
-        "skills.csv dependent_items.csv set_aside.csv student_step.txt",
+        "skills.csv dependent_items.csv kc_model_check.csv "
+        "set_aside.csv student_step.txt",
         "figures/probabilities figures/scree figures/loadings",
     ),
     "train": Contents("accuracy", f"{_ACCURACY} skill_model.json", "figures/accuracy_*"),

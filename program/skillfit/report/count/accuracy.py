@@ -52,7 +52,7 @@ def write_accuracy(
     write_page(
         folder / "report.html",
         "count_accuracy.html",
-        findings=[f"{test}: {_headline(rows.iloc[0])}" for test, rows in tests.items()],
+        headlines=[f"{test}: {_headline(rows.iloc[0])}" for test, rows in tests.items()],
         tables={
             test: rows.drop(columns=["test", "sets"]).dropna(axis=1, how="all")
             for test, rows in tests.items()

@@ -1,5 +1,7 @@
 """What a skill count found, in sentences for the terminal and the page."""
 
+import pandas as pd
+
 from skillfit.read.header import listing
 from skillfit.skills.count import Count
 from skillfit.skills.grouping.groups import KC_MODEL, ItemGroups
@@ -9,7 +11,7 @@ _NAMED = 5
 _CLUSTERS_NAMED = 3
 
 
-def count_summary(result: Count, groups: ItemGroups) -> str:
+def count_summary(result: Count, groups: ItemGroups, check: pd.DataFrame | None) -> str:
     """The answer, every method's, the grouping, and what became of the input."""
     others = result.methods.iloc[1:].itertuples(index=False)
     answers = (f"{SHORT_NAMES.get(method, method)} {skills}" for method, skills in others)
@@ -20,7 +22,7 @@ def count_summary(result: Count, groups: ItemGroups) -> str:
         *describe_skills(groups),
         *describe_dependence(groups),
         *describe_input(result),
-        *describe_kc_model(groups),
+        *describe_kc_model(groups, check),
     ]
     return "\n".join(lines)
 
@@ -79,10 +81,29 @@ def describe_input(result: Count) -> list[str]:
     return lines
 
 
-def describe_kc_model(groups: ItemGroups) -> list[str]:
+def describe_kc_model(groups: ItemGroups, check: pd.DataFrame | None) -> list[str]:
+    """`check` is the grouping's held-out RMSE against that of shuffled labels."""
     if groups.steps is None:
         return []
-    return [
-        f'student_step.txt holds the grouping as the KC model "{KC_MODEL}". It was learnt from '
-        "these students' answers, so cross-validation, AIC and BIC on the same students flatter it."
-    ]
+    where = f'student_step.txt holds the grouping as the KC model "{KC_MODEL}".'
+    search = "To find KCs that follow learning, use `skillfit search`."
+    flatters = (
+        "It was learnt from these students' answers, so cross-validation, AIC and BIC on the same "
+        "students flatter it."
+    )
+    if check is None:
+        untested = "It has one skill" if groups.count == 1 else "There are too few students"
+        return [f"{where} {untested}, so it was not tested against shuffled labels. {search}"]
+    row = check.iloc[0]
+    figures = (
+        f"AFM's RMSE is {row['rmse']:.4f} against {row['shuffled_rmse']:.4f} (95% interval of the "
+        f"difference: {row['low']:z.4f} to {row['high']:z.4f})"
+    )
+    verdict = (
+        f"As a KC model, the grouping beats shuffled labels on held-out students: {figures}."
+        + f" But its skills are in doubt. {search}" * bool(groups.warnings)
+        if row["high"] < 0
+        else f"As a KC model, the grouping does not clearly beat shuffled labels on held-out "
+        f"students: {figures}. {search}"
+    )
+    return [verdict, f"{where} {flatters}"]

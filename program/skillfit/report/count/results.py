@@ -27,6 +27,7 @@ def write_count_results(
     folder: Path,
     result: Count,
     groups: ItemGroups,
+    check: pd.DataFrame | None,
     record: Mapping[str, Any],
     shown: Presentation,
 ) -> None:
@@ -42,6 +43,8 @@ def write_count_results(
     write_csv(folder / "features.csv", features)
     if len(set_aside):
         write_csv(folder / "set_aside.csv", set_aside)
+    if check is not None:
+        write_csv(folder / "kc_model_check.csv", check)
     if (steps := groups.steps) is not None:
         added = added_columns(steps, KC_MODEL, np.full(len(steps), np.nan))
         write_student_step(folder / "student_step.txt", steps.table, added)
@@ -57,19 +60,17 @@ def write_count_results(
         "count.html",
         result=result,
         groups=groups,
-        findings=[
-            findings.describe_answer(result),
-            *result.warnings,
-            *groups.warnings,
-            *findings.describe_dependence(groups),
-        ],
+        answer=[findings.describe_answer(result), *findings.describe_dependence(groups)],
+        kc_model=findings.describe_kc_model(groups, check),
         notes=[findings.describe_size(result), *findings.describe_input(result)],
-        kc_model_findings=findings.describe_kc_model(groups),
         figures=figures,
         probabilities=likely.assign(skills=likely["skills"].map(count_label)),
         methods=_methods(result),
         clusters=_clusters(groups),
         skill_correlations=_skill_correlations(groups),
+        marks=groups.members["weak"]
+        .map({True: "weak", False: ""})
+        .mask(groups.members["reversed"], "reversed"),
         weak_loading=WEAK_LOADING,
         set_aside=set_aside.loc[set_aside["kind"] == "item", ["name", "reason"]],
         record=record,

@@ -21,7 +21,7 @@ from skillfit.skills.grouping.loadings import (
 )
 from skillfit.skills.grouping.quality import reliabilities, stabilities
 
-KC_MODEL = "Skillfit"
+KC_MODEL, UNGROUPED = "Skillfit", "ungrouped"
 
 _UNSTABLE = 0.6
 
@@ -114,7 +114,7 @@ class ItemGroups:
     def kcs(self) -> np.ndarray:
         """The KC of each item of a log. Those set aside get "ungrouped", so that no row is lost."""
         skill = "skill " + self.items.set_index("item")["skill"].astype(str)
-        return skill.reindex(self.responses.step_items, fill_value="ungrouped").to_numpy()
+        return skill.reindex(self.responses.step_items, fill_value=UNGROUPED).to_numpy(copy=True)
 
     @cached_property
     def steps(self) -> Steps | None:
