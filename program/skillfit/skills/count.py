@@ -47,7 +47,7 @@ class Count:
             responses = responses.without_thin_lines()
         items = np.array([len(responses.items)])
         with one_blas_thread():
-            measured = measure(responses.values)
+            measured = measure(responses.values, model.features_version)
             posterior = model.recommender.probabilities(measured.table[None], items)[0]
         return cls(responses, model, measured, posterior)
 

@@ -15,6 +15,7 @@ from skillfit.skills.features.cluster_fits import ClusterModel
 from skillfit.skills.features.components import shapes, sizes
 from skillfit.skills.features.correlation_fits import correlation_fits
 from skillfit.skills.features.distinctness import distinctness_of_axes
+from skillfit.skills.features.effect_sizes import effect_sizes
 from skillfit.skills.features.logistic_fits import booklet_strengths, growing_fits
 from skillfit.skills.features.names import CANDIDATES, NAMES, View, prefixed
 from skillfit.skills.features.whole_matrix import whole_matrix
@@ -23,7 +24,8 @@ VERSION = 3
 """Raised whenever features are added. Models of version 2 have the first 107."""
 
 _MOST_STUDENTS = 20_000
-_MOST_CELLS = 8_000_000
+# By version. Past 3 million cells, time grows faster than the matrix and the answer gains nothing.
+_MOST_CELLS = {2: 8_000_000, 3: 3_000_000}
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,9 @@ class Features:
     students_used: int
 
 
-def measure(values: np.ndarray) -> Features:
-    """Measure a students x items matrix of 0, 1 and NaN."""
-    values = informative_part(sampled_students(informative_part(values)))
+def measure(values: np.ndarray, version: int = VERSION) -> Features:
+    """Measure a students x items matrix of 0, 1 and NaN, for a model of this version."""
+    values = informative_part(sampled_students(informative_part(values), version))
     fit = LogisticFit(values)
     seen, easiness = fit.seen, fit.slopes[:, 0].copy()
 
@@ -53,6 +55,7 @@ def measure(values: np.ndarray) -> Features:
     # What is left after one skill speaks of the second, and so on. The last goes round to row 0.
     for name, each in sizes(adjusted, beyond_one).items():
         view[f"adjusted_{name}"] = np.roll(np.pad(each, (0, CANDIDATES - len(each))), 1)
+    view |= prefixed("effect", effect_sizes(view, seen.shape))
     # A long test gives each student enough answers for clusters; a short one gets correlations.
     clusters = ClusterModel(fit) if values.shape[1] > SHORT_TEST else None
     view |= prefixed("logistic", growing_fits(fit, adjusted, beyond_one))
@@ -97,9 +100,9 @@ def informative_part(values: np.ndarray) -> np.ndarray:
     return values if answered.all() else values[answered]
 
 
-def sampled_students(values: np.ndarray) -> np.ndarray:
+def sampled_students(values: np.ndarray, version: int = VERSION) -> np.ndarray:
     """A fixed sample of the students of a huge matrix, which favours those with many answers."""
-    wanted = min(_MOST_STUDENTS, max(_MOST_CELLS // values.shape[1], 4000))
+    wanted = min(_MOST_STUDENTS, max(_MOST_CELLS[version] // values.shape[1], 4000))
     if len(values) <= wanted:
         return values
     weight = np.count_nonzero(~np.isnan(values), axis=1) ** 2.0

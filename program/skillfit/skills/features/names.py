@@ -38,6 +38,7 @@ _VIEWS = (
     ("rotated", "past_2_items past_5_items breadth least_separation mean_separation simplicity"),
     ("rotated", "distinct indistinct"),
     ("trimmed", "share_1 gap_1 size_1 share_3 gap_3 size_3 share_6 gap_6"),
+    ("effect", "left left_by_count left_over_slope slope strength unexplained"),
 )
 NAMES = tuple(f"{view}_{name}" for view, names in _VIEWS for name in names.split())
 
