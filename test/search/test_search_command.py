@@ -102,6 +102,12 @@ def test_a_new_kc_never_takes_the_name_of_another(steps):
     assert {moves.one_kc[0], moves.other_kc[0]} == {"k1 / hidden 0 (2)", "k1 / hidden 1"}
 
 
+def test_a_kc_that_is_overruled_everywhere_leaves_the_names_right(steps):
+    steps = steps.assign(**{"KC (Lumped)": ["zzz", *steps["KC (Lumped)"][1:]]})
+    found = skillfit.search(steps, kc_model="Lumped", factors="hidden", cv="none")
+    assert {found.moves.one_kc[0], found.moves.other_kc[0]} == {"k1 / hidden 0", "k1 / hidden 1"}
+
+
 def test_a_plain_log_is_searched(steps, tmp_path):
     log = steps[["Anon Student Id", "Problem Name", "KC (Lumped)", "First Attempt", "hidden"]]
     log.set_axis(["who", "what", "topic", "right", "kind"], axis=1).to_csv(

@@ -61,7 +61,18 @@ def test_held_out_outcomes_reach_neither_the_moves_nor_the_predictions(steps):
         assert errors[0] + errors[1] == pytest.approx(errors[2] + errors[3], abs=1e-9)
 
 
-def test_workers_change_nothing(steps, found):
-    shared = skillfit.search(steps, kc_model="Lumped", factors="hidden", folds=3, jobs=2)
+@pytest.fixture(params=["processes", "dask"])
+def workers(request):
+    if request.param == "processes":
+        yield {"jobs": 2}
+        return
+    distributed = pytest.importorskip("distributed")
+    local = {"host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
+        yield {"scheduler": cluster.scheduler_address}
+
+
+def test_workers_change_nothing(steps, found, workers):
+    shared = skillfit.search(steps, kc_model="Lumped", factors="hidden", folds=3, **workers)
     for name, table in found.tables.items():
         pd.testing.assert_frame_equal(shared.tables[name], table)

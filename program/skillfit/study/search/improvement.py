@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from skillfit.arrays import Ints, Mask, sum_by
+from skillfit.arrays import Ints, Mask
 from skillfit.data.steps import Steps
 from skillfit.data.tags import JOIN, Tags
 from skillfit.parallel import Workers, run_tasks
@@ -85,7 +85,7 @@ class Improvement:
             tables=tables,
             skipped=skipped,
             overruled=start.overruled,
-            recounted=_recounted(steps, before, kc_model),
+            recounted=_recounted(steps, kc_model),
         )
 
     @property
@@ -137,10 +137,8 @@ def _fit(steps: Steps, kc_model: str, workers: Workers) -> Analysis:
     return Analysis.of(steps, AfmOptions(kc_model, "afm", Validation(("none",))), workers)
 
 
-def _recounted(given: Steps, counted: Steps, kc_model: str) -> int:
-    """The steps that have other opportunities once they are counted."""
-    one, other = (
-        sum_by(tags.step, tags.opportunity, len(given))
-        for tags in (given.tags(kc_model), counted.tags(kc_model))
-    )
-    return int(((one != other) & given.usable(kc_model)).sum())
+def _recounted(steps: Steps, kc_model: str) -> int:
+    """The steps whose opportunities in the file are not those that a count gives."""
+    tags = steps.tags(kc_model)
+    differs = tags.counted(steps.student.codes, steps.rank).opportunity != tags.opportunity
+    return int(steps.usable(kc_model)[np.unique(tags.step[differs])].sum())

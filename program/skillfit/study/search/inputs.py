@@ -1,7 +1,7 @@
 """From steps to what a search works on: each item's KCs, its factors, and the log."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from skillfit.data.outcomes import UNSCORED
 from skillfit.data.steps import Steps
 from skillfit.data.tags import Tags
 from skillfit.errors import InputError
-from skillfit.read.cells import MISSING, among
+from skillfit.read.cells import MISSING, among, in_sorted_order
 from skillfit.read.header import best_matches, listing
 from skillfit.study.search.factors import Levels
 from skillfit.study.search.practice import Log
@@ -51,7 +51,8 @@ def tags_of_items(steps: Steps, name: str, tags: Tags) -> ItemTags:
             "differs from other steps with the same problem and step name. A search needs one "
             "value for each item; choose another KC model or factor, or give one with --kc-table."
         )
-    return ItemTags(tags.take(example[won]), int(len(item) - sizes[won].sum()))
+    tags = tags.take(example[won])
+    return ItemTags(replace(tags, kc=in_sorted_order(tags.kc)), int(len(item) - sizes[won].sum()))
 
 
 def require_items(steps: Steps) -> Ints:
