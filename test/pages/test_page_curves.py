@@ -47,6 +47,13 @@ def test_thin_points_come_on_request_and_look_thin(visit, results):
     expect(chart).not_to_contain_text("Not drawn")
 
 
+def test_a_curve_can_stop_early_and_says_so(visit, results):
+    page = visit("afm")
+    page.get_by_label("Opportunities").first.select_option("5")
+    assert_drawn(page.locator("#overall"), "dots", points_of(results, "").head(5), "error_rate")
+    expect(page.locator("#overall")).to_contain_text("goes on after opportunity 5")
+
+
 def test_a_curve_of_few_students_is_all_hollow(visit, results):
     chart, points = visit("afm", f"#kc={RARE}").locator("#kc-curve"), points_of(results, RARE)
     assert_drawn(chart, "ring", points[points.students >= 3], "error_rate")

@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 
 import numpy as np
 import pytest
@@ -10,11 +11,11 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 VIEWS = [*((job, "") for job in JOBS), ("afm", "#kc=" + "unbroken" * 12)]
-# The text that stands outside the window, unless it is in a box that the reader can scroll.
+# What stands outside the window, or is clipped. A picture may scroll.
 OUTSIDE = """scrolls => [...document.querySelectorAll("body *")].filter(element => {
     const box = element.getBoundingClientRect(), own = getComputedStyle(element);
     const clipped = own.overflowY === "hidden" && element.scrollHeight > element.clientHeight + 1;
-    return box.width && !(scrolls && element.closest(".scroll > *"))
+    return box.width && !(scrolls && element.closest(".scroll > img"))
         && (clipped || box.left < 0 || box.right > innerWidth + 0.5);
 }).map(element => element.textContent.slice(0, 40))"""
 
@@ -23,7 +24,8 @@ OUTSIDE = """scrolls => [...document.querySelectorAll("body *")].filter(element 
 def test_paper_loses_no_row_column_or_digit(visit, job, address):
     page = visit(job, address, viewport={"width": 703, "height": 1000})
     pdf = PdfReader(io.BytesIO(page.pdf(format="A4")))
-    printed = re.sub(r"\s", "", "".join(sheet.extract_text() for sheet in pdf.pages))
+    printed = "".join(sheet.extract_text() for sheet in pdf.pages)
+    printed = re.sub(r"\s", "", unicodedata.normalize("NFKC", printed))
     page.emulate_media(media="print")
     assert page.evaluate(OUTSIDE, False) == []
     rows = page.locator("#kc-view tbody tr" if address else "main tbody tr")
@@ -32,6 +34,9 @@ def test_paper_loses_no_row_column_or_digit(visit, job, address):
             [...row.cells].map(cell => cell.textContent).filter(text => /^[-\\d]/.test(text)))"""
     )
     assert len(numbers) > 3
+    if job == "afm" and not address:
+        # The hundred items run over several sheets, and each has their headings.
+        assert printed.count("Difficulty95%") > 1
     for row in numbers:
         cells = (re.escape(cell.replace(" ", "")) for cell in row)
         assert re.search(".{0,400}?".join(cells), printed), row
@@ -48,12 +53,13 @@ def test_a_narrow_window_cuts_nothing_off(visit, job, address):
 
 
 def test_a_name_stays_beside_any_of_its_numbers(visit):
-    table = table_of(visit("afm", viewport={"width": 360, "height": 700}), "kc_estimates")
+    table = table_of(visit("afm", viewport={"width": 660, "height": 700}), "kc_estimates")
     row = table.locator("tbody tr").first
     number = row.locator(".number").last
     number.evaluate("cell => cell.scrollIntoView({block: 'center', inline: 'end'})")
+    assert table.locator(".scroll").evaluate("box => box.scrollLeft") > 0
     name = row.locator(".key").bounding_box()
-    assert 0 <= name["x"] < name["x"] + name["width"] <= number.bounding_box()["x"] < 360
+    assert 0 <= name["x"] < name["x"] + name["width"] <= number.bounding_box()["x"] < 660
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

@@ -67,11 +67,20 @@ def _column(name: str, values: pd.Series, title: str | None) -> Column:
         return Column(name, title, long=bool(values.astype(str).str.len().max() > _LONG_TEXT))
     if _SHARE.search(name):
         return Column(name, title, 1, percent=True)
-    numbers = values.astype(float)
-    numbers = numbers[np.isfinite(numbers)].abs()
-    if name.endswith("p_value") or (numbers.max() < 1 and values.dtype.kind == "f"):
-        return Column(name, title, 4)
-    return Column(name, title, 0 if (numbers % 1 == 0).all() else 1 if numbers.max() >= 100 else 3)
+    return Column(name, title, 4 if name.endswith("p_value") else _decimals(values))
+
+
+def _decimals(values: pd.Series) -> int:
+    """Fewer for larger numbers, and for those that come rounded."""
+    sizes = values.astype(float).abs()
+    sizes = sizes[np.isfinite(sizes)]
+    if values.dtype.kind != "f" or (sizes % 1 == 0).all():
+        return 0
+    if sizes.max() >= 100:
+        return 1
+    if sizes.any() and (sizes == sizes.round(2)).all():
+        return 2
+    return 3 if sizes.max() >= 1 else 4
 
 
 def columns_of(table: pd.DataFrame, titles: dict[str, str]) -> list[Column]:
@@ -83,8 +92,8 @@ def columns_of(table: pd.DataFrame, titles: dict[str, str]) -> list[Column]:
             continue
         column = _column(name, values, titles.get(name))
         if high != name and high in table:
-            before = [c for c in columns if c.decimals and not re.search("(^|_)se$", c.name)]
-            like = before[-1] if before else column
+            before = [c for c in columns if not re.search("(^|_)se$", c.name)]
+            like = before[-1] if before and before[-1].decimals else column
             column = replace(like, name=name, title=titles.get(name, "95% interval"), high=high)
         columns.append(column)
     return columns

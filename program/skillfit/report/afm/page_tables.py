@@ -1,5 +1,6 @@
 """The tables of the afm page: those of the files, cut down to what a reader needs at a glance."""
 
+import math
 from collections.abc import Mapping
 from itertools import pairwise
 
@@ -29,7 +30,7 @@ TITLES = {
     "versus_students": "Students in the other",
 }
 _TERMS = {"intercept": "starting point", "slope": "learning rate"}
-_BINS = 11
+_MOST_BINS = 11
 
 
 def kc_list(analysis: Analysis) -> pd.DataFrame:
@@ -101,13 +102,14 @@ def held_out_scores(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def student_spread(students: pd.DataFrame) -> dict[str, pd.Series]:
-    """Histograms of the students' estimates: counts, with their ranges as the index."""
+    """Histograms of the students around their mean: counts, with their ranges as the index."""
     spread = {}
     for term, title in _TERMS.items():
         if (column := f"{term}_adjusted") in students and len(
             values := students[column].dropna()
         ) > 1:
-            counts, edges = np.histogram(values, _BINS if values.max() > values.min() else 1)
+            bins = min(_MOST_BINS, math.isqrt(values.nunique()))
+            counts, edges = np.histogram(values - values.mean(), bins)
             digits = int(np.clip(1 - np.floor(np.log10(edges[1] - edges[0])), 1, 6))
             ranges = [f"{low:z.{digits}f} to {high:z.{digits}f}" for low, high in pairwise(edges)]
             spread[f"{title.capitalize()}s"] = pd.Series(counts, ranges)

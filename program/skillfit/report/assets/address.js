@@ -33,10 +33,11 @@ function followLink(event) {
   const href = event.target.closest("a[href^='#']")?.getAttribute("href");
   if (!href || event.ctrlKey || event.metaKey || event.shiftKey) return;
   const settings = [...address()].filter(([name]) => controls.some(c => c.dataset.setting === name));
-  const before = location.hash;
+  const target = settings.length ? `${href}&${new URLSearchParams(settings)}` : href;
+  if (target === location.hash) showAddress(true);
+  if (target === href) return;
   event.preventDefault();
-  location.hash = settings.length ? `${href}&${new URLSearchParams(settings)}` : href;
-  if (location.hash === before) showAddress(true);
+  location.hash = target;
 }
 
 function listContents() {

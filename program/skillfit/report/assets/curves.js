@@ -1,8 +1,9 @@
 // Learning curves. Shapes are drawn in a square of SIDE units that stretches to its box, and
 // labels are HTML, so text keeps its size in any window and on paper.
 //
-// A chart is {points, measure, models, minStudents, showThin, by, top}. A point with fewer than
-// minStudents students is thin. `by` names a column with a curve for each value. `top` fixes the axis.
+// A chart is {points, measure, models, minStudents, showThin, by, top, last}. A point with fewer than
+// minStudents students is thin. `by` names a column with a curve for each value. `top` fixes the
+// upright axis, and nothing is drawn after the opportunity `last`.
 
 const SIDE = 1000;
 const MOST_DOTS = 80;
@@ -18,7 +19,8 @@ function visiblePoints(chart) {
     const most = largest(points, point => point.students);
     return points.filter(point => point.students >= (most < chart.minStudents ? most / 2 : chart.minStudents));
   });
-  return {shown, cut: measured.length - shown.length};
+  const early = points => points.filter(point => !(point.opportunity > chart.last));
+  return {shown: early(shown), cut: early(measured).length - early(shown).length, more: early(shown).length < shown.length};
 }
 
 // Stretches of consecutive opportunities. No line crosses from one to the next.
@@ -81,7 +83,7 @@ function drawShapes(chart, shown, {x, y, step, top}, crowded) {
       measure.low && path(`band ${style}`, runsOf(solid).map(band)),
       path(`thin ring ${size} ${style}`, dots(thin)),
       path(`thin hole ${size}`, dots(thin)),
-      path(`line ${style}`, lines(joined(solid), measure.name)),
+      path(`line ${size} ${style}`, lines(joined(solid), measure.name)),
       path(`dots ${size} ${style}`, dots(solid)),
       ...modelsOf(chart).flatMap(({column}, at) => [solid, thin].map(some => path(
         `predicted ${chart.by ? style : `model-${at}`} ${some === thin ? "faint" : ""}`,
@@ -197,12 +199,13 @@ function legendOf(chart) {
     models.map(({name}, at) => entry(name, path(`predicted model-${at}`, across))));
 }
 
-function captionOf(chart, {shown, cut}) {
+function captionOf(chart, {shown, cut, more}) {
   const few = `fewer than ${counted(chart.minStudents, "student")}`, [model] = modelsOf(chart);
   const hollow = shown.filter(point => point.students < chart.minStudents).length;
   return [
     chart.measure.low && hollow < shown.length && "The band is a 95% interval.",
     chart.by && model && `The heavy lines are the predictions of ${model.name}.`,
+    more && `The curve goes on after opportunity ${chart.last}.`,
     hollow && `Hollow points are thin: they have ${few}.`,
     cut && `Not drawn: ${hollow ? counted(cut, "thinner point") : `${counted(cut, "thin point")}, with ${few}`}.`,
   ].filter(Boolean).join(" ");

@@ -1,6 +1,7 @@
 // The afm page: the overall curve, a card for each KC, and each KC's own view.
 
 const FIRST_CARDS = 24;
+const LONG_NAME = 80;
 const MEASURES = {
   hints: {name: "hints", title: "Hints a step (mean)", decimals: 2},
   duration: {name: "duration", title: "Step duration (median, in seconds)", decimals: 1},
@@ -28,6 +29,7 @@ function chartOf(name, view) {
     ...curves, measure, names: groupNames,
     points: (pointsByKc.get(name) ?? []).filter(point => Boolean(point.group) === apart),
     by: apart ? "group" : null,
+    last: Number(view.get("first")) || undefined,
     showThin: view.has("thin"),
     top: name && measure === ERROR_RATE ? 1 : null,
   };
@@ -40,11 +42,15 @@ function chosenKcs(view) {
   return order ? sortedBy(chosen, ...order) : chosen;
 }
 
-function tagsOf(kc) {
-  return element("div", {class: "tags"},
-    kc.advice && element("span", {class: "tag warn", title: "Advice"}, `Advice: ${kc.advice}`),
-    element("span", {class: "tag", title: "DataShop's category"}, kc.category),
-    element("span", {class: "note"}, counted(kc.observations, "step")));
+function cardOf(kc, view) {
+  return element("a", {class: "card", href: linkTo("kc", kc.kc)},
+    element("div", {class: "heading"},
+      element("b", {title: kc.kc, class: kc.kc.length > LONG_NAME ? "long" : ""}, kc.kc),
+      element("span", {class: "note"}, counted(kc.observations, "step"))),
+    element("div", {class: "tags"},
+      kc.advice && element("span", {class: "tag warn"}, `Advice: ${kc.advice}`),
+      element("span", {class: "tag"}, kc.category)),
+    smallCurve(chartOf(kc.kc, view)));
 }
 
 let drawnSettings = null;
@@ -57,10 +63,9 @@ function showOverview(view) {
   const shown = view.has("show") ? chosen : chosen.slice(0, FIRST_CARDS);
   byId("overall").replaceChildren(...largeCurve(overall));
   byId("card-legend").replaceChildren(legendOf(overall), element("p", {class: "note"},
-    `${overall.measure.title} by opportunity. Hollow points are thin: they have fewer than `
-    + `${counted(curves.minStudents, "student")}. Choose a KC to see its estimates and items.`));
-  byId("cards").replaceChildren(...shown.map(kc => element("a", {class: "card", href: linkTo("kc", kc.kc)},
-    element("b", {title: kc.kc}, kc.kc), tagsOf(kc), smallCurve(chartOf(kc.kc, view)))));
+    `${overall.measure.title} by opportunity. Hollow points have fewer than `
+    + `${counted(curves.minStudents, "student")}. Grey tags are DataShop's categories.`));
+  byId("cards").replaceChildren(...shown.map(kc => cardOf(kc, view)));
   byId("card-count").textContent = chosen.length
     ? `${formatNumber(shown.length)} of ${counted(chosen.length, chosen.length < kcs.length ? "matching KC" : "KC")}`
     : "No KC matches.";
@@ -116,7 +121,9 @@ function showKc(kc, view) {
     element("span", {class: "note"}, `${formatNumber(at + 1)} of ${formatNumber(chosen.length)}`),
     neighbour(chosen[at + 1], "Next"),
   ].filter(Boolean)));
-  byId("kc-verdict").replaceChildren(tagsOf(kc), element("ul", {class: "findings"},
+  byId("kc-verdict").replaceChildren(
+    element("p", {class: "note"}, `${counted(kc.observations, "step")}, with ${formatNumber(kc.error_rate, ERROR_RATE)} errors.`),
+    element("ul", {class: "findings"},
     findingsOn(kc.kc),
     kc.advice && element("li", {}, `The advice is "${kc.advice}": ${kc.advice_reason}.`),
     element("li", {}, `DataShop's category is "${kc.category}": ${kc.reason}.`)));

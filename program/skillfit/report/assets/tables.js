@@ -2,6 +2,8 @@
 
 // tables.css hides the rows after these until the reader asks for them.
 const FOLDED_ROWS = 12;
+// In em. On a phone, each row of a wider table becomes a block of labelled values.
+const PHONE_WIDTH = 24;
 
 function cellText(row, column) {
   if (column.decimals === null) return row[column.name];
@@ -39,7 +41,9 @@ class Table {
     );
     // From here on, links are led to their rows by `reveal`.
     for (const row of this.body.rows) row.removeAttribute("id");
-    if (!this.body.rows.length) this.draw();
+    if (this.body.rows.length) this.label();
+    else this.draw();
+    host.classList.toggle("wide", layout.width > PHONE_WIDTH);
     this.fold(true);
   }
 
@@ -89,6 +93,12 @@ class Table {
     };
     this.body.replaceChildren(...this.matching.slice(0, most).map(row => element("tr",
       row === this.marked ? {class: "marked", tabindex: -1} : {}, columns.map(c => cell(row, c)))));
+    this.label();
+  }
+
+  label() {
+    const titles = this.layout.columns.map(column => column.title);
+    this.body.querySelectorAll("td").forEach((cell, at) => cell.setAttribute("data-label", titles[at % titles.length]));
   }
 
   fold(folded) {
@@ -133,7 +143,7 @@ class Table {
 }
 
 function newTable(layout, rows) {
-  const defaults = {link: [], facets: [], scope: "", most: 2000, width: 1, key: layout.columns[0].name};
+  const defaults = {link: [], facets: [], scope: "", most: 2000, width: 7 * layout.columns.length, key: layout.columns[0].name};
   return new Table(element("div", {class: "table"}), {...defaults, ...layout}, rows);
 }
 

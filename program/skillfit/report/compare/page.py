@@ -54,6 +54,6 @@ def _file(file: FileComparison, scope: str) -> dict[str, Any]:
 
 def _ranking(rows: pd.DataFrame, criterion: str) -> pd.DataFrame:
     """One model's KC models, ranked among themselves, with what decides in front."""
-    rows = rows.assign(rank=rows["rank"].rank(method="min"))
+    rows = rows.assign(rank=rows["rank"].rank(method="min").astype(int))
     first = rows.filter(["rank", "kc_model", "kcs", criterion, "rmse_difference", "low", "high"])
     return first.join(rows.drop(columns=[*first, "model", "observations", "ranked_by"]))
