@@ -78,6 +78,10 @@ def test_remarks_and_sheets_of_notes_are_left_out(tmp_path):
     assert_read(tmp_path / "x")
 
 
+def test_a_students_row_counts_once(save):
+    assert_read(save(pd.concat([WIDE, WIDE[:9]]), index=True, index_label="student"))
+
+
 def test_a_gradebook_with_names_marks_and_averages(save):
     marks = WIDE.rename(columns=lambda name: f"Q. {int(name[1:])} /1.00").astype(float)
     people = {"Surname": WIDE.index, "Email": WIDE.index + "@example.org", "State": "Finished"}

@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from dataclasses import fields
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ from course import advice, answers_of, course, joined, read_log, truth
 import skillfit
 from examples import KC, OPPORTUNITY, STUDENT, contents, run, saved, simulated
 from skillfit.read import stored
+from skillfit.read.options import ReadOptions
+from skillfit.tigris.options import OFFERED, afm_settings, in_tigris_words
 
 COURSE = course()
 CLEAN, LOG = truth(COURSE), joined(COURSE)
@@ -216,6 +219,11 @@ def test_retries_are_told_from_spaced_practice():
     assert read_log(LOG.assign(attempt=LOG.groupby(["user", "item"]).cumcount() + 1)) == CLEAN
 
 
+def test_a_running_number_called_attempt_marks_no_retries():
+    log = LOG.assign(attempt=LOG.index % 30 + 1)
+    assert read_log(log) == read_log(log.drop(columns="item")) == CLEAN
+
+
 def test_a_separator_is_asked_about_only_if_its_parts_are_kcs():
     assert advice(read_log, joined(COURSE, ";"), match='separated by ";"') == '--kc-separator ";"'
     names = {"area": "add_1", "ratio": "add_2", "slope": "add, then carry", "add_fractions": "add"}
@@ -316,6 +324,19 @@ def test_messages_show_no_cell_of_a_file_without_a_header(command, tmp_path):
 def test_a_column_of_ids_given_as_outcomes_is_not_shown():
     log = LOG[:90].assign(name=lambda f: f.user.map({"s00": "Ann", "s01": "Bob", "s02": "Cy"}))
     assert "Ann" not in refusal(log, "--outcome-column name")
+
+
+def test_tigris_offers_every_option_that_a_message_advises():
+    offered = {name for names in OFFERED.values() for name in names}
+    advised = {field.name.replace("_columns", "_column") for field in fields(ReadOptions)}
+    assert advised - offered == {"columns", "codes", "kc_table"} - offered
+    given = {"where": "a=1~~b!=2", "correct_from": "0.5", "recount": "true", "attempts": "auto"}
+    expected = ReadOptions(where=["a=1", "b!=2"], correct_from=0.5, recount=True)
+    assert afm_settings(given).reading == expected
+    assert in_tigris_words('Why. Add --recount --kc-separator ";" --attempts first') == (
+        'Why. Add the option "Recount", the option "KC separator" set to ";", '
+        'the option "Attempts" set to first'
+    )
 
 
 def test_the_three_line_layout_is_named(tmp_path):

@@ -95,7 +95,9 @@ def _clocks_of_log(log: Log) -> list[Clock]:
             return [Clock([day], True)]
     if named is not None:
         (column,) = read_time_columns(log, [named])
-        return [Clock([column], _is_dated(column))]
+        # Whole numbers of five digits are Excel's days only under a name that says so.
+        counts = column.is_number and not np.nansum(column.likeliest % DAY)
+        return [Clock([column], _is_dated(column) and (not counts or named in dates))]
     times, counters = header.like(usual.TIME), header.like(usual.COUNTER)
     dates.sort(key=lambda at: times.index(at) if at in times else len(times))
     counters += [at for at in header.like(["timestamp", "ts"]) if at not in dates]

@@ -19,9 +19,7 @@ from skillfit.data.steps import Steps
 from skillfit.errors import InputError
 from skillfit.read import header as names
 from skillfit.read.advice import advising_at_once
-from skillfit.read.cells import (
-    in_sorted_order,
-)
+from skillfit.read.cells import in_sorted_order
 from skillfit.read.header import choose_kc_model
 from skillfit.read.options import ReadOptions, listed
 from skillfit.read.sources import Source, open_table

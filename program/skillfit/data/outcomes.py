@@ -33,11 +33,11 @@ _MEANINGS = {"correct": CORRECT, "incorrect": INCORRECT, "missing": UNSCORED}
 _GUESSES = (
     ("missing", r"skip|omit|blank|missing|pending|ungraded|not (answ|reach|att|scor|grad)"),
     ("missing", r"^[-?*\u2013]+$|^#"),
-    ("incorrect", r"incorre|wrong|fail|partial|fals|faux|fout|err|^not\b"),
+    ("incorrect", r"incorre|wrong|fail|partial|fals|faux|fout|\berr|^not\b"),
     ("incorrect", r"^(n|no|nein|non|x|[\u2717\u2718\u274c])$"),
     ("correct", r"\b(no|without|w/o) ?(hint|help)|un(aided|assisted|helped|hinted)"),
     ("incorrect", r"hint|help|timeout|timed out|gave up"),
-    ("correct", r"corre|right|pass|succe|solved|richtig|wahr|vrai|juste|verdad"),
+    ("correct", r"corre|\bright|pass|succe|solved|richtig|wahr|vrai|juste|verdad"),
     ("correct", r"^(y|yes|ja|oui|si|[\u2713\u2714\u2705])$"),
 )
 _MISSING_NUMBER = re.compile(r"-\d+|9+[6-9]|9")
@@ -92,14 +92,17 @@ def read_outcomes(
     strange = outcomes == STRANGE
     if not strange.any():
         return outcomes, []
-    known = set(np.unique(scores(outcomes)).tolist()) & {CORRECT, INCORRECT}
     words, private = _unknown_words(column, strange, student)
     found = f"{strange.sum():,} of {len(strange):,} rows have an unknown outcome"
-    if strange.mean() > allowed or len(known) < 2:
+    if strange.mean() > allowed or len(_known(outcomes)) < 2:
         place = f'{table.place(int(np.argmax(strange)))}: {found} in "{table.header[at]}"'
-        raise unknown_codes(place, words, known, float(strange.mean()), private)
+        raise unknown_codes(place, words, outcomes, float(strange.mean()), private)
     outcomes[strange] = UNSCORED
     return outcomes, [f"{found} ({_name(words, private)}), and count as having none."]
+
+
+def _known(outcomes: Ints) -> set[int]:
+    return {outcome for outcome in (CORRECT, INCORRECT) if (scores(outcomes) == outcome).any()}
 
 
 def _unknown_words(
@@ -110,15 +113,13 @@ def _unknown_words(
     stray = strange.mean() < 0.5
 
     def is_code(word: str) -> bool:
-        if stray and _number(word) is not None:
-            return True
-        return word not in student.categories and (
-            _number(word) is not None or (stray and word.isalpha())
-        )
+        if _number(word) is not None:
+            return stray or word not in student.categories
+        plain = guess(word) is not None and len(word.split()) <= 3
+        return stray and word not in student.categories and (plain or word.isalpha())
 
-    return users.index.tolist(), [
-        w for w in users.index[users == 1] if not (guess(w) or is_code(w))
-    ]
+    private = [word for word in users.index[users == 1] if not is_code(word)]
+    return users.index.tolist(), private if len(student.categories) > 1 or len(users) > 2 else []
 
 
 def _can_be_shown(word: str) -> bool:
@@ -131,22 +132,23 @@ def _name(words: Sequence[str], private: Sequence[str]) -> str:
     shown = [word for word in sorted(words) if _can_be_shown(word)]
     if private or len(shown) < len(words) or len(words) > _MOST_NAMED:
         hidden = set(private)
-        shown = [w for w in shown if w not in hidden and (guess(w) or _number(w) is not None)]
+        shown = [w for w in shown if w not in hidden and _number(w) is not None]
         examples = f", such as {listing(shown[:3])}" if shown else ""
         return f"{len(words):,} different value{'s' * (len(words) > 1)}{examples}"
     return listing(shown)
 
 
 def guess(word: str) -> str | None:
+    """The likely meaning of a word: correct, incorrect or missing."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\w)[_-]", " ", word).lower()
     return next((meaning for meaning, form in _GUESSES if re.search(form, spaced)), None)
 
 
 def unknown_codes(
-    place: str, words: Sequence[str], known: set[int], share: float, private: Sequence[str] = ()
+    place: str, words: Sequence[str], outcomes: Ints, share: float, private: Sequence[str] = ()
 ) -> InputError:
-    """The refusal of `words`, which fill `share` of the cells, beside the `known` outcomes."""
-    cause = f"{place}: {_name(words, private)}."
+    """The refusal of `words`, which fill `share` of the cells, beside other `outcomes`."""
+    cause, known = f"{place}: {_name(words, private)}.", _known(outcomes)
     words = sorted({_plain(word) if _number(word) is not None else word for word in words})
     meanings = {word: guess(word) for word in words if _number(word) is None}
     # On a longer scale, 9 is a score like any other.
@@ -162,8 +164,12 @@ def unknown_codes(
             "the right column, and mend those cells."
         )
     advice: dict[str, object] = {}
-    if list(marks) == ["2"]:
-        meanings |= {"2": "correct"} | ({"1": "incorrect"} if known == {CORRECT} else {})
+    if list(marks) == ["2"] and known == {CORRECT}:
+        # Of 1 and 2, either may mean correct. That is usually the more frequent.
+        twos_lead = share > (outcomes == CORRECT).mean()
+        meanings |= {"2": "correct", "1": "incorrect"} if twos_lead else {"2": "incorrect"}
+    elif list(marks) == ["2"]:
+        meanings["2"] = "correct"
     elif marks:
         advice["correct_from"] = max(1.0, *marks.values())
         cause += " A threshold says from which score on an answer counts as correct."

@@ -45,26 +45,31 @@ def find_retries(log: Log, rows: Ints, find_order: Callable[[], Order]) -> tuple
     if order.dated and order.when is not None:
         soon = ~(order.when[rows[later]] - order.when[rows[earlier]] > _SOON_SECONDS)
     at_once, after_error = soon & (turn[later] == turn[earlier] + 1), wrong[earlier]
-    numbered = attempt[later] > attempt[earlier]
+    numbered = attempt[later] == attempt[earlier] + 1
+
+    chance = wrong.mean()
+    # The errors' share of the repeats, if they are repeated three times as often as the rest.
+    threefold = 3 * chance / (1 + 2 * chance)
 
     def follow_errors(chosen: Mask, share: float) -> bool:
-        count, errors, chance = chosen.sum(), after_error[chosen].sum(), wrong.mean()
-        surplus = errors - count * chance
-        return (
-            errors >= share * count
-            and surplus > _CONVINCING * (count * chance * (1 - chance)) ** 0.5
-        )
+        count, errors = chosen.sum(), after_error[chosen].sum()
+        spread = np.sqrt(count * chance * (1 - chance))
+        return errors >= share * count and errors - count * chance > _CONVINCING * spread
 
-    found, settled = at_once & after_error, log.options.attempts == "first"
+    settled = log.options.attempts == "first"
     if numbered.any() and after_error[numbered].mean() >= 0.9 and soon[numbered].mean() >= 0.5:
         found, settled = numbered, True
-    elif numbered.any() and at_once[numbered].mean() >= 0.8:
+    elif items and numbered.any() and at_once[numbered].mean() >= 0.8:
         found = numbered
+    elif follow_errors(numbered & soon, threefold):
+        found = numbered & soon
     elif items and follow_errors(soon, 0.95):
         found = soon & after_error
-    # At three times the rate after a correct answer, the errors have this share of the repeats.
-    elif not (items and follow_errors(at_once, 3 * wrong.mean() / (1 + 2 * wrong.mean()))):
-        found = (found if at is None else numbered) & settled
+    elif items and follow_errors(at_once, threefold):
+        found = at_once & after_error
+    else:
+        # Without evidence, only the user's word counts.
+        found = (at_once & after_error if at is None else numbered) & settled
     if not settled and 0 < found.sum() <= _FEW * len(rows):
         return retry, [f"{found.sum():,} answers may be retries, and count as practice."]
     retry[later[found]] = True

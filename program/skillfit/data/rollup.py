@@ -5,13 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skillfit.arrays import (
-    Floats,
-    Ints,
-    compact,
-    group_numbers,
-    runs,
-)
+from skillfit.arrays import Floats, Ints, compact, group_numbers, runs
 from skillfit.data.kc_lists import JOIN
 from skillfit.data.outcomes import CORRECT, HINT, INCORRECT, WORDS
 from skillfit.data.selection import select_rows
@@ -19,12 +13,7 @@ from skillfit.data.tags import Tags, read_tags
 from skillfit.data.transactions import Transactions
 from skillfit.read import header as names
 from skillfit.read.advice import advising_at_once
-from skillfit.read.cells import (
-    categorical,
-    join_lists,
-    relabel,
-    to_text,
-)
+from skillfit.read.cells import categorical, join_lists, relabel, to_text
 from skillfit.read.header import qualified
 from skillfit.read.options import ReadOptions
 from skillfit.read.table import MemoryTable, Table

@@ -20,10 +20,7 @@ from skillfit.data.tags import Tags, read_tags
 from skillfit.errors import InputError
 from skillfit.read import header as names
 from skillfit.read.advice import advising_at_once
-from skillfit.read.cells import (
-    among,
-    in_sorted_order,
-)
+from skillfit.read.cells import among, in_sorted_order
 from skillfit.read.header import Header, choose_kc_model
 from skillfit.read.options import ReadOptions
 from skillfit.read.table import SelectedRows, Table

@@ -1,49 +1,25 @@
 """A wide matrix: a row a student and a column an item, with or without names for either."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 
 from skillfit.arrays import Ints
-from skillfit.data.item_columns import check_item_columns, check_orientation, matching
+from skillfit.data.grid import OTHER_CODES, Grid, check_matrix_size
+from skillfit.data.item_columns import check_item_columns, check_orientation
 from skillfit.data.outcomes import (
-    CORRECT,
-    INCORRECT,
     STRANGE,
-    UNSCORED,
     OutcomeWords,
-    guess,
     scores,
     unknown_codes,
 )
-from skillfit.data.selection import select_rows
 from skillfit.errors import InputError
-from skillfit.read import usual_names as usual
-from skillfit.read.cells import (
-    apply,
-    categorical,
-    concatenate,
-    encoded,
-    numbers,
-    to_text,
-)
-from skillfit.read.header import STUDENT, listing, loosely
-from skillfit.read.limits import MATRIX_CELLS, MATRIX_ITEMS, MATRIX_STUDENTS, check_limit
+from skillfit.read.cells import categorical, numbers
+from skillfit.read.header import listing
 from skillfit.read.options import ReadOptions
-from skillfit.read.table import NO_HEADER, Table
-from skillfit.read.text_table import TextTable
-
-_ID_NAMES = {
-    loosely(name) for name in (STUDENT, "name", *usual.STUDENT, *usual.ROW_NUMBER) if len(name) > 1
-}
-_OTHER_CODES = "holds codes other than 0, 1, true and false"
-# More distinct values than this, and nearly one a row, make a column of ids rather than of codes.
-_MOST_CODES = 10
+from skillfit.read.table import Table
 
 
 @dataclass(frozen=True)
@@ -56,18 +32,8 @@ class Matrix:
     notes: tuple[str, ...] = ()
 
 
-def check_matrix_size(name: str, students: int, items: int) -> None:
-    check_limit(name, items, MATRIX_ITEMS, "items", "count the skills of one unit at a time")
-    check_limit(name, students, MATRIX_STUDENTS, "students", "take a random sample of them")
-    check_limit(name, students * items, MATRIX_CELLS, "cells", "take a random sample of students")
-
-
 def _numbered(word: str, count: int) -> list[str]:
     return [f"{word}{number}" for number in range(1, count + 1)]
-
-
-def _known(outcomes: Ints) -> set[int]:
-    return {outcome for outcome in (CORRECT, INCORRECT) if (outcomes == outcome).any()}
 
 
 def read_array(array: Any, options: ReadOptions) -> Matrix:
@@ -82,184 +48,45 @@ def read_array(array: Any, options: ReadOptions) -> Matrix:
     meaning = OutcomeWords(options)
     distinct = np.unique(values)
     outcomes = np.array([meaning(str(value)) for value in distinct], np.int8)
-    if (outcomes == STRANGE).any():
-        share = np.isin(values, distinct[outcomes == STRANGE]).mean()
-        words = [f"{value:g}" for value in distinct[outcomes == STRANGE]]
-        raise unknown_codes(f"The array {_OTHER_CODES}", words, _known(outcomes), share)
     matrix = scores(outcomes)[np.searchsorted(distinct, values)]
+    if share := (matrix == STRANGE).mean() if matrix.size else 0:
+        words = [f"{value:g}" for value in distinct[outcomes == STRANGE]]
+        raise unknown_codes(f"The array {OTHER_CODES}", words, matrix, share)
     return Matrix(matrix, _numbered("student", len(matrix)), _numbered("item", matrix.shape[1]))
 
 
 def read_wide(table: Table, options: ReadOptions, index: Any = None) -> Matrix:
     """`index` is a DataFrame's, and names the rows where no column does."""
-    grid = _Grid(table, options)
+    grid, turned = Grid(table, options), options.rows_are == "items"
     named = table.meanings(options.columns).mapped.get("student")
     ids = [at for at in range(len(grid.titles)) if at == named or grid.holds_ids(at)]
-    columns = grid.choose_columns(options, ids)
+    if len(ids) > 1:
+        grid.notes.append(f"Read as student ids, not as items: {grid.list_titles(ids)}.")
     labels = [""] * len(grid.codes)
     if ids:
-        labels = grid.texts[grid.codes[:, ids[-1] if named is None else named]].tolist()
+        labels = grid.label_rows(ids[-1] if named is None else named, options.duplicates)
     elif index is not None:
         labels = list(map(str, index[grid.table.input_rows(np.arange(len(labels)))]))
-    if not options.keep_columns and options.rows_are != "items":
-        columns = grid.without_text(columns)
-    titles, turned = [grid.titles[at] for at in columns], options.rows_are == "items"
-    if columns and labels:
+    columns, unchosen = grid.choose_columns(options, ids), not (turned or options.keep_columns)
+    columns = grid.without_text(columns) if unchosen else columns
+    titles, matrix = [grid.titles[at] for at in columns], grid.outcomes[:, columns]
+    if matrix.size:
         grid.check_not_correlations()
         if options.rows_are is None and named is None:
             check_orientation(table.name, titles, grid.titles[0] if ids else "", labels)
-        if not (turned or options.keep_columns):
-            check_item_columns(
-                table.name, titles, grid.codes[:, columns], grid.outcomes[:, columns]
-            )
+        if unchosen:
+            check_item_columns(table.name, titles, grid.codes[:, columns], matrix)
         grid.check_codes(columns, turned)
-    students, items = (titles, labels) if turned else (labels, titles)
-    if not any(students):
-        students = _numbered("student", len(students))
-    items = [name or f"item{number}" for number, name in enumerate(items, 1)]
-    if repeated := sorted(name for name, count in Counter(items).items() if count > 1):
-        # A gradebook heads each item's scores with its points.
-        if not options.keep_columns and np.isnan(numbers(categorical(repeated))).any():
-            raise InputError(
-                f"{table.name} has several items named {listing(repeated)}; rename them."
-            )
-        items = [f"{name} #{n}" if name in repeated else name for n, name in enumerate(items, 1)]
-    if len(ids) > 1:
-        shown = listing(grid.titles[at] or f"column {at + 1}" for at in ids)
-        grid.notes.append(f"Read as student ids, not as items: {shown}.")
-    matrix = grid.outcomes[:, columns]
-    return Matrix(matrix.T if turned else matrix, students, items, tuple(grid.notes))
+    students, items, matrix = (titles, labels, matrix.T) if turned else (labels, titles, matrix)
+    students = students if any(students) else _numbered("student", len(students))
+    items = _item_names(table.name, items, chosen=bool(options.keep_columns))
+    return Matrix(matrix, students, items, tuple(grid.notes))
 
 
-class _Grid:
-    """All cells: `codes` are their places among `texts`, and `outcomes` their meanings."""
-
-    def __init__(self, table: Table, options: ReadOptions) -> None:
-        meaning, width = OutcomeWords(options), len(table.header)
-        check_matrix_size(table.name, 0, width - 1)
-        self.headless = isinstance(table, TextTable) and _is_answers(table.header, meaning)
-        self.table = table if self.headless else select_rows(table, options.where)
-        if self.headless and options.where:
-            raise InputError(f"{table.name} has no header, so --where cannot name a column.")
-        self.titles = [""] * width if self.headless else [name.strip() for name in table.header]
-        cells = _all_cells(self.table, self.headless)
-        self.texts, self.codes = cells.categories, cells.codes.reshape(-1, width)
-        self.outcomes = scores(apply(cells, meaning, np.int8)).reshape(-1, width)
-        words = [title if re.search(r"[^\W\d]", title) else None for title in self.titles]
-        recurs = (self.codes == self.texts.get_indexer(words)) & (self.outcomes == STRANGE)
-        if (recurs.sum(axis=0) > 0.1 * len(recurs) + 1).any() or any(
-            re.search(r"\w@\w", t) for t in self.titles
-        ):
-            raise InputError(f"{table.name} is no matrix of answers. {NO_HEADER}")
-        self.notes = list(self.table.notes[len(table.notes) :])
-        self._values = numbers(categorical(self.texts))
-        while self._ends_in_summary():
-            self.codes, self.outcomes = self.codes[:-1], self.outcomes[:-1]
-            self.notes.append("A last row of the columns' means or sums was left out.")
-
-    def _ends_in_summary(self) -> bool:
-        """Whether the last row alone has odd numbers, and they are the means or sums above."""
-        if len(self.codes) < 4 or (self.outcomes[-1] == STRANGE).mean() < 0.3:
-            return False
-        values = self._values[self.codes[:, ~np.isnan(self._values[self.codes[-1]])]]
-        last, total = values[-1], np.nansum(values[:-1], axis=0)
-        means = [
-            total / np.maximum(n, 1) for n in ((values[:-1] >= 0).sum(axis=0), len(values) - 1)
-        ]
-        summaries = [(total, 0), *((m, 0.051) for m in means), *((100 * m, 0.51) for m in means)]
-        fits = np.any([abs(last - summary) <= error for summary, error in summaries], axis=0)
-        return len(fits) > 2 and fits.mean() > 0.8
-
-    def holds_ids(self, at: int) -> bool:
-        if not (self.outcomes[:, at] == STRANGE).any():
-            return False
-        if loosely(self.titles[at]) in _ID_NAMES:
-            return True
-        distinct, rows = len(np.unique(self.codes[:, at])), len(self.codes)
-        return at == 0 and distinct > min(_MOST_CODES, rows - 1) and distinct > 0.9 * rows
-
-    def choose_columns(self, options: ReadOptions, ids: list[int]) -> list[int]:
-        name, last = self.table.name, len(self.titles) - 1
-        dropped = {*ids, *matching(name, options.drop_columns, self.titles)}
-        # A separator at the end of each line leaves a last column with no name and no answers.
-        if not self.titles[last] and (self.outcomes[:, last] == UNSCORED).all():
-            dropped.add(last)
-        return [
-            at
-            for at in matching(name, options.keep_columns or "*", self.titles)
-            if at not in dropped
-        ]
-
-    def without_text(self, columns: list[int]) -> list[int]:
-        """Leave out names and remarks, if they are all that stands between sound items."""
-        outcomes = self.outcomes[:, columns]
-        strange = (outcomes == STRANGE).any(axis=0)
-        text = [at for at, odd in zip(columns, strange, strict=True) if odd]
-        if not text or (~strange).sum() < 3 or (outcomes[:, strange] >= 0).any():
-            return columns
-        codes = np.unique(self.codes[:, text][outcomes[:, strange] == STRANGE])
-        if (
-            any(len(w) < 2 or (len(w) < 10 and guess(w)) for w in self.texts[codes])
-            or not np.isnan(self._values[codes]).all()
-        ):
-            return columns
-        shown = listing(self.titles[at] or f"column {at + 1}" for at in text)
-        self.notes.append(f"Left out as text, not items: {shown}.")
-        return [at for at in columns if at not in text]
-
-    def check_not_correlations(self) -> None:
-        size = len(self.codes)
-        if size < 3 or not 0 <= len(self.titles) - size <= 1:
-            return
-        values = self._values[self.codes[:, -size:]]
-        mirrored = np.isnan(values) | np.isnan(values.T) | np.isclose(values, values.T, atol=1e-3)
-        if mirrored.all() and (values % 1 > 0).any():
-            raise InputError(
-                f"{self.table.name} holds correlations or covariances. Counting skills needs the "
-                "answers themselves, with a row for each student and a column for each item."
-            )
-
-    def check_codes(self, columns: list[int], turned: bool) -> None:
-        outcomes, codes = self.outcomes[:, columns], self.codes[:, columns]
-        strange = outcomes == STRANGE
-        if not strange.any():
-            return
-        row, at = divmod(int(np.argmax(strange)), len(columns))
-        title = self.titles[columns[at]]
-        column = listing([title]) if title and not turned else f"column {columns[at] + 1}"
-        spread = Counter(
-            code for n in range(len(columns)) for code in np.unique(codes[strange[:, n], n])
-        )
-        words = self.texts[list(spread)].tolist()
-        # Text that stands in one column only may be a name.
-        lone = self.texts[[c for c, n in spread.items() if n == 1 and np.isnan(self._values[c])]]
-        private = [word for word in lone if len(word) > 2 and not guess(word)]
-        place = f"{self.table.place(row - self.headless)}, {column}, {_OTHER_CODES}"
-        raise unknown_codes(place, words, _known(outcomes), strange.mean(), private)
-
-
-def _is_answers(cells: list[str], meaning: OutcomeWords) -> bool:
-    """Whether a first line is data: after its ids, known codes or a few short ones that repeat."""
-    cells = cells[1 if len(cells) < 9 else 3 :]
-    strange = {cell for cell in cells if meaning(cell) == STRANGE}
-    short = all(len(cell.strip()) <= 3 for cell in strange)
-    named = [cell for cell in cells if cell.strip()]
-    return (not strange and not _counts_up(cells)) or (short and 2 * len(set(named)) <= len(named))
-
-
-def _counts_up(cells: list[str]) -> bool:
-    values = numbers(categorical(cells))
-    return len(values) > 2 and bool((np.diff(values) == 1).all())
-
-
-def _all_cells(table: Table, headless: bool) -> pd.Categorical:
-    """Row after row."""
-    width = len(table.header)
-    parts, rows = [encoded(to_text(table.header))] * headless, 0
-    for batch in table.batches(range(width)):
-        rows += len(batch[0])
-        check_matrix_size(table.name, rows, width - 1)
-        by_column = encoded(pa.concat_arrays(batch))
-        by_row = by_column.indices.to_numpy().reshape(width, -1).T.ravel()
-        parts.append(pa.DictionaryArray.from_arrays(by_row, by_column.dictionary))
-    return concatenate(parts)
+def _item_names(table: str, titles: list[str], chosen: bool) -> list[str]:
+    """Names may repeat if the user chose them, or if they are a gradebook's points."""
+    items = [title or f"item{number}" for number, title in enumerate(titles, 1)]
+    repeated = sorted(name for name, count in Counter(items).items() if count > 1)
+    if repeated and not chosen and np.isnan(numbers(categorical(repeated))).any():
+        raise InputError(f"{table} has several items named {listing(repeated)}; rename them.")
+    return [f"{name} #{n}" if name in repeated else name for n, name in enumerate(items, 1)]

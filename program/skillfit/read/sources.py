@@ -11,9 +11,7 @@ import pyarrow as pa
 
 from skillfit.errors import InputError
 from skillfit.read import usual_names as usual
-from skillfit.read.cells import (
-    to_text,
-)
+from skillfit.read.cells import to_text
 from skillfit.read.header import STUDENT, loosely
 from skillfit.read.options import ReadOptions
 from skillfit.read.stored import ZIP, StoredFile, reading

@@ -11,13 +11,7 @@ import pyarrow as pa
 
 from skillfit.arrays import Ints, Mask
 from skillfit.errors import InputError
-from skillfit.read.cells import (
-    BLANKS,
-    concatenate,
-    encoded,
-    in_sorted_order,
-    to_text,
-)
+from skillfit.read.cells import BLANKS, concatenate, encoded, in_sorted_order, to_text
 from skillfit.read.header import Header, listing
 from skillfit.read.limits import COLUMNS, ROWS, check_limit
 

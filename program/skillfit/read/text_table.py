@@ -8,9 +8,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from skillfit.errors import InputError
-from skillfit.read.cells import (
-    BLANKS,
-)
+from skillfit.read.cells import BLANKS
 from skillfit.read.dialect import (
     TITLE_LINES,
     IsHeader,
