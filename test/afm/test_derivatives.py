@@ -7,9 +7,10 @@ from dense_reference import DenseModel, as_matrix, differences
 import skillfit
 from examples import simulated
 from skillfit.afm import blocks
+from skillfit.afm.covariance import level_covariances
 from skillfit.afm.layout import Layout
 from skillfit.afm.likelihood import Objective
-from skillfit.afm.posterior import Posterior
+from skillfit.afm.posterior import Posterior, overall_loadings
 from skillfit.afm.solution import Solution
 from skillfit.afm.terms import AFM_S_TERMS, AFM_TERMS
 from skillfit.study.sample import select_sample
@@ -72,5 +73,6 @@ def test_standard_errors_equal_those_of_the_dense_inverse(case):
     reported[case.dense.students + 2 * case.dense.kcs :, -1] = 1
     solution = Solution(case.layout.terms, case.layout.named(case.x), 0, True)
     information = case.objective.expand(case.x, expected=True).hessian
-    found = case.layout.vector(Posterior.of(solution, case.layout, information).errors)
+    parts = (find(case.layout, information) for find in (level_covariances, overall_loadings))
+    found = case.layout.vector(Posterior.of(solution, case.layout, *parts).errors)
     np.testing.assert_allclose(found, np.diag(reported @ covariance @ reported.T) ** 0.5, rtol=1e-4)

@@ -1,61 +1,107 @@
-"""How often the 95% intervals cover the truth, and how often "slipping matters" is claimed.
+"""How often intervals cover the truth, slipping is claimed, and advice is wrong.
 
-Usage: python test/benchmarks/calibration.py [RUNS]
+Outcomes are simulated on the students, items, KCs and opportunities of real exports.
+
+Usage: python test/benchmarks/calibration.py REAL_FOLDER [--runs N] [--truth drawn|fitted]
 """
 
-import sys
+import argparse
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from scipy.special import expit
 
 import skillfit
-from skillfit.data.simulate import SimulatedExport
-from skillfit.settings import SimulationOptions
-from skillfit.study.slipping import SLIP_LEVEL
+from skillfit.study.sample import select_sample
 
-# Geometry has 59 students, 15 KCs and 5,104 steps. In each design a student meets a KC 30 times
-# on average.
 DESIGNS = {
-    "59 students, 15 KCs, 3 each": SimulationOptions(5310, 59, 15, kcs_per_student=3),
-    "59 students, 3 KCs": SimulationOptions(5310, 59, 3),
-    "59 students, 15 KCs, all": SimulationOptions(26550, 59, 15),
-    "59 students, 15 KCs, 1-3 a step": SimulationOptions(13275, 59, 15, kcs_per_step=3),
+    "Geometry": ("ds76_step.txt", "Original"),
+    "Equation Solving": ("ds293_step.txt", "LFA"),
+    "KDD": ("kdd_ct_truncated.csv", "Default"),
 }
-WELL_OBSERVED = 200
+STUDENT_SD, SLIP = 0.8, 0.1
 
 
-def covered(table, name, truth):
-    """Among the estimates that have an interval."""
-    inside = (table[f"{name}_low"] <= truth) & (truth <= table[f"{name}_high"])
-    return inside[
-        table[f"{name}_low"].notna() & (table.observations >= WELL_OBSERVED * ("kc" in table))
-    ]
+def drawn(real, random):
+    """One KC in seven is not learnt."""
+    kcs = len(real.kcs)
+    return random.normal(0.5, 1.2, kcs), random.uniform(0, 0.3, kcs) * (random.random(kcs) > 1 / 7)
 
 
-def one_run(design):
-    export = SimulatedExport(design)
-    steps = skillfit.read_steps(export)
-    afm, afm_s = (skillfit.fit(steps, model=model) for model in ("afm", "afm+s"))
-    true_model = afm_s if design.slip else afm
-    kcs = true_model.kcs
-    at = [export.true_kcs["kc"].index(kc) for kc in kcs.kc]
+def fitted(real, random):
+    """AFM's estimates from the real outcomes, with the extremes of thin KCs cut back."""
+    return real.kcs.intercept.clip(-3, 3).to_numpy(), real.kcs.slope.clip(0, 1).to_numpy()
+
+
+def one_run(steps, real, truth, item_sd, slip, random):
+    sample = select_sample(steps, real.kc_model).with_items(steps)
+    design, (intercept, slope) = sample.design, truth(real, random)
+    ability = random.normal(0, STUDENT_SD, design.students)
+    logit = ability[design.student] + random.normal(0, item_sd, design.items)[design.item]
+    logit += design.to_steps(intercept[design.kc] + slope[design.kc] * design.practice)
+    correct = steps.correct.copy()
+    correct[sample.rows] = random.random(len(logit)) < expit(logit) * (1 - slip)
+    fit = skillfit.fit(
+        replace(steps, correct=correct), kc_model=real.kc_model, model="both", jobs=1
+    )
+    kcs, advice = fit.kc_table("AFM+S" if slip else "AFM"), fit.categories().advice
+
+    def covered(name, value):
+        low, high = kcs[f"{name}_low"], kcs[f"{name}_high"]
+        return 100 * ((low <= value) & (value <= high))[low.notna()].mean()
+
+    def error_rate(practice):
+        return 1 - expit(ability.mean() + intercept + slope * practice) * (1 - slip)
+
+    wrong = (advice == "no learning") & (slope >= 0.05)
+    wrong |= (advice == "more practice") & (error_rate(kcs.usual_opportunities - 1) < 0.4)
+    wrong |= (advice == "less practice") & (error_rate(0) >= 0.2)
     return {
-        "slipping claimed": [afm_s.slip_p_value < SLIP_LEVEL],
-        "intercept": covered(kcs, "intercept", export.intercept[at]),
-        "slope": covered(kcs, "slope", export.slope[at]),
-        "student": covered(true_model.students, "intercept", export.theta),
-        "slip": covered(kcs, "slip", design.slip),
+        "intercepts": covered("intercept", intercept),
+        "slopes": covered("slope", slope),
+        "slips": covered("slip", slip),
+        "slip": 100 * kcs.slip_probability_adjusted.median(),
+        "claimed": 100 * (fit.slip_p_value < 0.01),
+        "named": (advice != "").sum(),
+        "wrongly": wrong.sum(),
     }
 
 
-def main(runs=500):
-    for name, design in DESIGNS.items():
-        for slip in (0, 0.1):
-            found = [one_run(replace(design, slip=slip, seed=seed)) for seed in range(runs)]
-            hits = {key: np.concatenate([run[key] for run in found]) for key in found[0]}
-            shares = ", ".join(f"{key} {np.mean(v):.1%}" for key, v in hits.items() if len(v))
-            print(f"{name}, slip {slip:.0%}: {shares}", flush=True)
+def thin_kcs(runs):
+    """2,000 KCs with ten steps each, and no slip."""
+    design = {"steps": 20_000, "kcs": 2000, "students": 50, "slip": 0, "items_per_kc": 2}
+    exports = (skillfit.simulate(**design, seed=seed).export for seed in range(runs))
+    return sum(skillfit.fit(export, jobs=1).slip_p_value < 0.01 for export in exports)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("real", type=Path)
+    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--truth", choices=["drawn", "fitted"], default="drawn")
+    parser.add_argument("--only", choices=[*DESIGNS, "thin"], nargs="+", default=[*DESIGNS, "thin"])
+    given = parser.parse_args()
+    truth = {"drawn": drawn, "fitted": fitted}[given.truth]
+    for name in given.only:
+        if name == "thin":
+            print(f"2,000 thin KCs: slipping claimed in {thin_kcs(given.runs)} of {given.runs}")
+            continue
+        file, kc_model = DESIGNS[name]
+        steps = skillfit.read_steps(given.real / file, kc_models=kc_model)
+        real = skillfit.fit(steps, model="afm")
+        for slip in (0, SLIP):
+            for item_sd in (0, 0.5, 1):
+                seeds = ([1000, run, int(10 * item_sd)] for run in range(given.runs))
+                runs = (
+                    one_run(steps, real, truth, item_sd, slip, np.random.default_rng(s))
+                    for s in seeds
+                )
+                means = pd.DataFrame(runs).mean().dropna()
+                figures = ", ".join(f"{key} {value:.2f}" for key, value in means.items())
+                print(f"{name}, slip {slip:.0%}, item SD {item_sd}: {figures}", flush=True)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

@@ -18,7 +18,7 @@ from skillfit.study.sample import select_sample
 
 def matrix_of(design, scale):
     steps = np.arange(len(design))
-    rows = np.r_[steps, np.tile(design.to_entries(steps), 2)]
+    rows = np.r_[steps, np.tile(design.to_tags(steps), 2)]
     kc = design.students + design.kc.astype(np.int32)
     columns = np.r_[design.student, kc, kc + design.kcs]
     values = np.r_[np.ones(len(design)), np.full(len(kc), scale), scale * design.practice]

@@ -36,7 +36,9 @@ def fit_afm_s(data: Blocks, afm: Solution) -> Solution:
     """The best of a few fixed starts from AFM's solution, and of AFM itself (no slip)."""
     layout = Layout(data, AFM_S_TERMS)
     objective, beyond_students = Objective(layout), slice(layout.slices[STUDENT].stop, None)
-    best = Minimum(layout.vector({**afm.weights, "tau_0": NO_SLIP}), afm.objective, afm.converged)
+    best = Minimum(
+        layout.vector({**afm.weights, "tau_0": NO_SLIP}), afm.objective, afm.converged, {}
+    )
 
     def leads_to_best(end: Floats, value: float) -> bool:
         apart = np.abs(end - best.weights)[beyond_students].max()

@@ -8,83 +8,104 @@ Laplace's, it stays close where most items are seen once, and its cost is linear
 from functools import partial
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.special import expit
 
 from skillfit.afm.blocks import Blocks
-from skillfit.afm.covariance import Covariance, invert_by_level
+from skillfit.afm.covariance import Covariance, invert_by_level, level_covariances
 from skillfit.afm.layout import Layout, Parts
 from skillfit.afm.likelihood import Objective
-from skillfit.afm.posterior import Posterior
+from skillfit.afm.posterior import Posterior, overall_loadings
 from skillfit.afm.solution import Solution
 from skillfit.afm.solver import minimise
 from skillfit.afm.system import times_each
-from skillfit.afm.terms import ITEM, KC, KNOWING, OVERALL, RANDOM, Weights, adjusted_terms
+from skillfit.afm.terms import ITEM, KC, OVERALL, Weights, adjusted_terms
+from skillfit.afm.variance_priors import Variances
 from skillfit.arrays import Floats
 from skillfit.parallel import map_parts
 
-# The prior of each SD is log-normal: its median, and the SD of its logarithm. It decides only
-# where the data cannot, as when no item is seen twice.
-_PRIORS = {
-    "student": (0.8, 0.7),
-    "item": (0.6, 0.7),
-    "intercept": (1.2, 0.7),
-    "slope": (0.15, 1.0),
-    "tau": (0.3, 0.7),
-}
-_TOLERANCE, _TOLERANCE_A_STEP, _MAX_ROUNDS = 0.01, 1e-6, 60
-_FIRST_TAU_0, _NO_VARIANCE = 2.5, 1e-8
+# A fit ends when a round changes the log evidence by less than either of these.
+_TOLERANCE, _TOLERANCE_A_STEP = 0.01, 1e-6
+_MAX_ROUNDS = 100
+_FIRST_TAU_0 = 2.5
+# A smaller gain in log evidence is too rough to give the slip's error.
+_LEAST_GAIN = 0.25
+
+
+def fit_adjusted(data: Blocks, afm: Solution, slips: bool) -> list[Posterior]:
+    """The adjusted AFM and, with `slips`, AFM+S. They have item effects if the data have items.
+
+    Their objectives differ by the gain in log evidence from one slip for all KCs.
+    """
+    start = {"student": afm.weights["student"]}
+    for name, limit in (("intercept", 3), ("slope", 1)):
+        tamed = afm.weights[name].clip(-limit, limit)
+        start[f"fixed_{name}"] = np.median(tamed, keepdims=True)
+        start[name] = tamed - start[f"fixed_{name}"]
+    approximation = _Approximation(data, start)
+    variances = approximation.variances
+    cost = approximation.improve()
+    if variances.follow_repeated_items():
+        cost = approximation.improve()
+    plain = approximation.posterior(cost)
+    if not slips:
+        return [plain]
+    # The common slip is tested and estimated under priors that say nothing of the logits' scale.
+    variances.anchored = False
+    cost = approximation.improve()
+    approximation.add_common_slip()
+    gain = cost - approximation.improve()
+    variances.anchored = True
+    variances.follow_repeated_items()
+    approximation.free_slips()
+    approximation.improve()
+    return [plain, approximation.posterior(plain.solution.objective - gain, gain)]
 
 
 class _Approximation:
-    """The weights' distribution, and the variances of their priors, improved in turn.
+    """The weights' means, their covariance and their priors' variances, improved in turn.
 
-    Slip weights are only estimated, not averaged over. `information` is the precision that the
-    data add to the priors', and `spread` the variance that results for each step's logit.
+    The terms of `plain` are averaged over, and slip weights only estimated. `information` is the
+    precision that the data add to the priors', and `spread` each step's logit's variance.
     """
 
-    def __init__(
-        self, data: Blocks, start: Weights, slips: bool, like: "_Approximation | None"
-    ) -> None:
-        terms = adjusted_terms(data.sizes[ITEM] > 0, data.single_kc, slips)
-        self.layout, self.converged = Layout(data, terms), False
-        self.weights = self.layout.vector(start)
-        self.averaged = [t.name for t in terms if t.penalty is RANDOM and t.factor == KNOWING]
-        self.variances = {name: _PRIORS[name][0] ** 2 for name in self.averaged}
-        self.variances |= like.variances if like else {}
-        self.variances["tau"] = _NO_VARIANCE
-        self.plain: Layout = like.plain if like else self.layout
-        self.information: Parts = (
-            like.information
-            if like
-            else self._information(self.objective(None).expand(self.weights).hessian)
-        )
+    def __init__(self, data: Blocks, start: Weights) -> None:
+        self.layout = self.plain = self._layout(data, slips=False)
+        self.weights, self.variances = self.plain.vector(start), Variances(self.plain)
+        self.spread: list[Floats] | None = None
+        self.converged = False
+        self.information = self._information(self._objective().expand(self.weights).hessian)
 
-    def objective(self, spread: list[Floats] | None) -> Objective:
-        return Objective(self.layout, self._precisions(self.layout), spread)
+    @staticmethod
+    def _layout(data: Blocks, slips: bool) -> Layout:
+        return Layout(data, adjusted_terms(data.sizes[ITEM] > 0, data.single_kc, slips))
 
-    def _precisions(self, layout: Layout) -> dict[str, Floats]:
-        return {
-            grouping: np.diag([1 / self.variances[term.name] for term in terms])
-            for grouping, terms in layout.groupings.items()
-            if grouping != OVERALL
-        }
+    def _objective(self) -> Objective:
+        objective = Objective(self.layout, self.variances.precisions(self.layout), self.spread)
+        if "tau" in self.variances.components:
+            # KCs' own slips vary around the common one, which stays as it was estimated.
+            for limit in (objective.lower, objective.upper):
+                self.layout.named(limit)["tau_0"][:] = self.layout.named(self.weights)["tau_0"]
+        return objective
 
     def _information(self, hessian: Parts) -> Parts:
         """The averaged weights' parts, which come first in each grouping, less their priors."""
-        precisions = self._precisions(self.plain)
+        priors = self.variances.precisions(self.plain)
         return {
-            key: part[: len(precisions[key[0]]), : len(precisions[key[-1]])]
-            - (precisions[key[0]][:, :, None] if len(key) == 1 else 0)
+            key: part[: len(priors[key[0]]), : len(priors[key[-1]])]
+            - (priors[key[0]] if len(key) == 1 else 0)
             for key, part in hessian.items()
             if OVERALL not in key and key != (KC, KC)
         }
 
     def _covariance(self, information: Parts) -> Covariance:
-        priors = {
-            (g,): information[g,] + p[:, :, None] for g, p in self._precisions(self.plain).items()
-        }
+        """Its log determinant is NaN if `information` and the priors make no precision."""
+        own = {(g,): information[g,] + p for g, p in self.variances.precisions(self.plain).items()}
         with np.errstate(invalid="ignore"):
-            return invert_by_level(self.plain, information | priors)
+            return invert_by_level(self.plain, information | own)
+
+    def _unsure(self, covariance: Covariance) -> Weights:
+        own = {key[0]: part for key, part in covariance.parts.items() if len(key) == 1}
+        return _by_term(self.plain, own)
 
     def improve(self) -> float:
         """Until the negative log evidence, which is returned, stops falling."""
@@ -94,104 +115,76 @@ class _Approximation:
         for _ in range(_MAX_ROUNDS):
             find = partial(self.plain.logit_variance, covariance=covariance.parts)
             self.spread = list(map_parts(find, range(len(data.blocks))))
+            # The means need be no closer than the covariance that they go with.
             tolerance = min(max(change, enough), 1 + self.layout.size / 10)
-            found = minimise(self.objective(self.spread), self.weights, tolerance=tolerance)
-            self.weights, unsure = found.weights, _diagonals(self.plain, covariance.parts)
-            value = found.value + covariance.log_determinant / 2
-            value += sum(_divergence(n, self.variances[n], unsure[n]) for n in self.averaged)
+            found = minimise(self._objective(), self.weights, tolerance=tolerance)
+            self.weights, value = found.weights, found.value + covariance.log_determinant / 2
+            value += self.variances.divergence(self._unsure(covariance))
             change, pace, last = abs(last - value), pace / 2 if value > last else pace, value
-            if change < enough * max(pace, 0.25):
-                self.converged = True
+            self.converged = change < enough * max(pace, 0.25)
+            if self.converged:
                 break
-            assert found.hessian
             covariance = self._update(self._information(found.hessian), pace)
         return value
 
     def _update(self, target: Parts, pace: float) -> Covariance:
         """Move the information towards `target`, as far as it stays a precision."""
-        named, variances = self.layout.named(self.weights), dict(self.variances)
+        named, before = self.layout.named(self.weights), dict(self.variances.components)
         while True:
             tried: Parts = {
-                key: old + pace * (target[key] - old) for key, old in self.information.items()
+                k: old + pace * (target[k] - old) for k, old in self.information.items()
             }
             covariance = self._covariance(tried)
             if np.isfinite(covariance.log_determinant):
-                unsure = _diagonals(self.plain, covariance.parts)
-                for name in self.averaged:
-                    best = _best_variance(name, variances[name], named[name], unsure[name])
-                    self.variances[name] *= (best / variances[name]) ** pace
+                for term, unsure in self._unsure(covariance).items():
+                    self.variances.improve(term, named[term], unsure, pace)
                 covariance = self._covariance(tried)
             if np.isfinite(covariance.log_determinant):
                 self.information = tried
                 return covariance
-            self.variances, pace = dict(variances), pace / 2
+            self.variances.components, pace = dict(before), pace / 2
+
+    def add_common_slip(self) -> None:
+        named, self.layout = self.layout.named(self.weights), self._layout(self.plain.data, True)
+        self.weights = self.layout.vector({**named, "tau_0": _FIRST_TAU_0})
 
     def free_slips(self) -> None:
-        """Give each KC its own slip, with the variance that their scores suggest."""
-        self.variances["tau"] = variance = max(self.variances["tau"], _PRIORS["tau"][0] ** 2)
-        here = self.objective(self.spread).expand(self.weights, expected=True)
-        covariance = invert_by_level(self.layout, here.hessian).parts
-        move = times_each(covariance[KC,], self.layout.part(here.gradient, KC))[-1]
-        tau = self.layout.named(self.weights)["tau"] - move
-        self.variances["tau"] = _best_variance("tau", variance, tau, covariance[KC,][-1, -1])
+        """Give each KC its own slip, with the variance that one scoring step suggests."""
+        self.variances.add("tau")
+        here = self._objective().expand(self.weights, expected=True)
+        own = invert_by_level(self.layout, here.hessian).parts[KC,]
+        tau = -times_each(own, self.layout.part(here.gradient, KC))[-1]
+        self.variances.improve("tau", tau, own[-1, -1])
 
-    def result(self, cost: float) -> Posterior:
-        objective, named = self.objective(self.spread), self.layout.named(self.weights)
-        priors = {g: np.linalg.inv(p) for g, p in self._precisions(self.layout).items()}
-        solution = Solution(self.layout.terms, named, cost, self.converged, priors)
-        information = objective.expand(self.weights, expected=True).hessian
-        return Posterior.of(solution, self.layout, information)
+    def posterior(self, cost: float, slip_gain: float | None = None) -> Posterior:
+        layout, named = self.layout, self.layout.named(self.weights)
+        information = self._objective().expand(self.weights, expected=True).hessian
+        own, overall = level_covariances(layout, information), overall_loadings(layout, information)
+        loadings = list(overall)
+        if ITEM in own:
+            knowing = {t.name: named[t.name] for t in self.plain.terms}
+            loadings.append(self.variances.scale_error(own[ITEM][0, 0]) * layout.vector(knowing))
+        if slip_gain is not None:
+            loadings.append(_slip_loading(overall, self.weights[-1], slip_gain))
+        solution = Solution(layout.terms, named, cost, self.converged)
+        return Posterior.of(solution, layout, own, np.array(loadings))
 
 
-def fit_adjusted(data: Blocks, afm: Solution, slips: bool) -> list[Posterior]:
-    """The adjusted AFM and, with `slips`, the adjusted AFM+S after it.
+def _slip_loading(overall: Floats, tau_0: float, gain: float) -> Floats:
+    """What the information leaves out of the error of tau_0, the last weight, and of its followers.
 
-    Their objectives are the negative log evidence, AFM+S's with one slip for all KCs.
+    It holds the variances fixed, and those stretch with the slip. The evidence does not: it falls
+    by `gain` on the way to no slip, which puts the slip's error at slip / sqrt(2 gain).
     """
-    start = {"student": afm.weights["student"]}
-    for name, limit in (("intercept", 3), ("slope", 1)):
-        tamed = afm.weights[name].clip(-limit, limit)
-        start[f"fixed_{name}"] = np.median(tamed, keepdims=True)
-        start[name] = tamed - start[f"fixed_{name}"]
-    plain = _Approximation(data, start, False, None)
-    fits = [plain.result(plain.improve())]
-    if slips:
-        start = fits[0].solution.weights | {"tau_0": np.array([_FIRST_TAU_0])}
-        slipping = _Approximation(data, start, True, plain)
-        cost = slipping.improve()
-        slipping.free_slips()
-        slipping.improve()
-        fits.append(slipping.result(cost))
-    return fits
+    covariance = overall[:, -1] @ overall
+    variance = 1 / (2 * max(gain, _LEAST_GAIN) * expit(tau_0) ** 2)
+    return covariance / covariance[-1] * np.sqrt(max(variance - covariance[-1], 0))
 
 
-def _diagonals(layout: Layout, covariance: Parts) -> Weights:
+def _by_term(layout: Layout, own: dict[str, Floats]) -> Weights:
+    """Each weight's variance, from its level's covariance."""
     return {
-        term.name: covariance[grouping,][at, at]
-        for grouping, terms in layout.groupings.items()
-        for at, term in enumerate(terms)
-        if grouping != OVERALL
+        term.name: covariance[at, at]
+        for grouping, covariance in own.items()
+        for at, term in enumerate(layout.groupings[grouping])
     }
-
-
-def _prior_cost(name: str, variance: float) -> float:
-    median, width = _PRIORS[name]
-    return float(np.log(variance / median**2) / (2 * width)) ** 2 / 2
-
-
-def _divergence(name: str, variance: float, unsure: Floats) -> float:
-    """A term's share of the divergence from the prior, beside the penalty and the determinant."""
-    return float((np.log(variance) + unsure / variance - 1).sum()) / 2 + _prior_cost(name, variance)
-
-
-def _best_variance(name: str, variance: float, weights: Floats, unsure: Floats) -> float:
-    """If each level's data were one normal observation, of the precision that they now add."""
-    precision, pull = (1 / unsure - 1 / variance).clip(0), np.square(weights / unsure)
-
-    def cost(logarithm: float) -> float:
-        tried = np.exp(logarithm)
-        shrinkage = 1 + tried * precision
-        return (np.log(shrinkage) - tried * pull / shrinkage).sum() / 2 + _prior_cost(name, tried)
-
-    bounds = np.log(variance) - 8, np.log(variance) + 2
-    return float(np.exp(minimize_scalar(cost, bounds=bounds, options={"xatol": 3e-3}).x))

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from skillfit.afm.blocks import Blocks
-from skillfit.afm.covariance import Covariance, Elimination, invert_by_level
+from skillfit.afm.covariance import Covariance, Elimination, invert_by_level, level_covariances
 from skillfit.afm.layout import Derivatives, Layout, Parts
 from skillfit.afm.likelihood import A, Objective, odds_against
 from skillfit.afm.posterior import Posterior, overall_loadings
@@ -92,7 +92,7 @@ class _Marginal:
         layout, weights = self.layout, start.copy()
         weights[self.fixed] = parameters[self.fixed.start - self.fixed.stop :]
         objective = penalised(layout, self.covariances(parameters))
-        precisions = {grouping: objective.precisions[grouping] for grouping in self.random}
+        precisions = {grouping: objective.precisions[grouping][:, :, 0] for grouping in self.random}
         objective.hold(weights, OVERALL)
         found = minimise(objective, weights, tolerance=_TOLERANCE * 10)
         weights, here = found.weights, objective.expand(found.weights)
@@ -160,7 +160,8 @@ def fit_mixed(data: Blocks, terms: Terms, *, exact_value: bool = True) -> Soluti
 def mixed_posterior(data: Blocks, solution: Solution) -> Posterior:
     layout = Layout(data, solution.terms)
     here = penalised(layout, solution.covariances).expand(layout.vector(solution.weights))
-    return Posterior.of(solution, layout, here.hessian)
+    own, overall = level_covariances(layout, here.hessian), overall_loadings(layout, here.hessian)
+    return Posterior.of(solution, layout, own, overall)
 
 
 def _search(marginal: _Marginal) -> tuple[_Point, bool]:

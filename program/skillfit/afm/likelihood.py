@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skillfit.afm.layout import Derivatives, Layout, Parts
+from skillfit.afm.system import times_each
 from skillfit.afm.terms import KNOWING, NOT_SLIPPING, Weights
 from skillfit.arrays import Floats
 from skillfit.parallel import map_parts
@@ -31,9 +32,9 @@ class Expansion:
 class Objective:
     """-log likelihood + penalty, as a function of the layout's vector of weights.
 
-    The penalty draws towards `centre`, and `precisions` replace a grouping's with an (m, m) matrix.
-    `variances` have, for each
-    block, the variance of each step's logit a, over which its loss is then averaged.
+    The penalty draws towards `centre`. `precisions` replace a grouping's penalties with a matrix,
+    (m, m) or one for each level, (m, m, levels). `variances` have, for each block, the variance
+    of each step's logit a, over which its loss is then averaged.
     """
 
     def __init__(
@@ -43,10 +44,8 @@ class Objective:
         variances: list[Floats] | None = None,
     ) -> None:
         self.layout = layout
-        self.precisions = {
-            grouping: np.diag([term.penalty or 0.0 for term in own])
-            for grouping, own in layout.groupings.items()
-        } | dict(precisions or {})
+        given = {g: np.diag([t.penalty or 0.0 for t in own]) for g, own in layout.groupings.items()}
+        self.precisions = {g: np.atleast_3d(p) for g, p in (given | dict(precisions or {})).items()}
         self.lower, self.upper = (
             layout.vector({term.name: term.limits[side] for term in layout.terms})
             for side in (0, 1)
@@ -81,14 +80,16 @@ class Objective:
 
         loss, gradient, hessian = self.layout.add_up(of_block)
         for grouping, precision in self.precisions.items():
-            hessian[grouping,] += precision[:, :, None]
+            hessian[grouping,] += precision
         pull = self.pull(weights)
         return Expansion(loss + float((weights - self.centre) @ pull) / 2, gradient + pull, hessian)
 
     def pull(self, weights: Floats) -> Floats:
         """The penalty's gradient."""
         part, weights = self.layout.part, weights - self.centre
-        return np.concatenate([(p @ part(weights, g)).ravel() for g, p in self.precisions.items()])
+        return np.concatenate(
+            [times_each(p, part(weights, g)) for g, p in self.precisions.items()], axis=None
+        )
 
     def _steps(self, at: int, weights: Weights) -> "StepLikelihood | _AveragedLikelihood":
         correct = self.layout.data.blocks[at].correct.astype(np.float64)

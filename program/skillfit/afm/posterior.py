@@ -1,10 +1,10 @@
 """How uncertain a fit's weights are."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from skillfit.afm.covariance import level_covariances
 from skillfit.afm.layout import Layout, Parts
 from skillfit.afm.solution import Solution
 from skillfit.afm.system import ReducedSystem
@@ -31,9 +31,12 @@ class Posterior:
     covariances: dict[str, Floats]
 
     @classmethod
-    def of(cls, solution: Solution, layout: Layout, information: Parts) -> "Posterior":
-        covariances = level_covariances(layout, information)
-        for loading in map(layout.named, overall_loadings(layout, information)):
+    def of(
+        cls, solution: Solution, layout: Layout, own: dict[str, Floats], loadings: Floats
+    ) -> Self:
+        """From each grouping's `own` covariances, plus `loadings`' `loadings`."""
+        covariances = dict(own)
+        for loading in map(layout.named, loadings):
             for grouping, terms in layout.groupings.items():
                 moved = np.array([term.total(loading) for term in terms])
                 covariances[grouping] = covariances.get(grouping, 0) + moved[:, None] * moved

@@ -23,7 +23,7 @@ class Minimum:
     weights: Floats
     value: float
     converged: bool
-    hessian: Parts | None = None
+    hessian: Parts
 
 
 def minimise(
