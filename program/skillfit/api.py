@@ -136,11 +136,11 @@ def cross_validate(
 def compare(
     *exports: "Steps | Source",
     kc_models: str | Sequence[str] = (),
-    model: str = "both",
+    model: str | Sequence[str] = "both",
     item_effects: bool = False,
     cv: str | Sequence[str] = "all",
     folds: int = Validation.folds,
-    repeats: int = Validation.repeats,
+    repeats: int | None = None,
     seed: int = Validation.seed,
     min_coverage: float = CompareOptions.min_coverage,
     paper: bool = False,
@@ -152,7 +152,10 @@ def compare(
     Args:
         exports: Paths, DataFrames or results of `read_steps`.
         kc_models: Those to compare. By default, all.
-        model, item_effects, cv, folds, repeats, seed, jobs, scheduler: As for `cross_validate`.
+        model: One or several of the models of `fit`.
+        item_effects, cv, folds, seed, jobs, scheduler: As for `cross_validate`.
+        repeats: How often the folds are dealt anew. By default, the leading KC models' are dealt
+            until the seed no longer picks the best.
         min_coverage: The share of the steps that must stay common to all. A KC model that would
             leave fewer is set aside.
         paper: Whether to run the AFM+S paper's experiment, which sets its own models and folds.
@@ -165,8 +168,10 @@ def compare(
     """
     if not exports:
         raise InputError("compare() needs at least one export.")
-    plan = Validation(listed(cv), folds, repeats, seed)
-    options = CompareOptions(listed(kc_models), model, plan, min_coverage, paper, item_effects)
+    plan = Validation(listed(cv), folds, 1 if repeats is None else repeats, seed)
+    options = CompareOptions(
+        listed(kc_models), listed(model), plan, min_coverage, paper, item_effects, repeats is None
+    )
     return Comparison.of([as_steps(each) for each in exports], options, Workers(jobs, scheduler))
 
 

@@ -16,7 +16,7 @@ from skillfit.report.afm.findings import describe_skipped
 from skillfit.report.afm.mixed_findings import PFA_CAVEAT
 from skillfit.report.afm.model_file import save_model
 from skillfit.report.afm.results import find_kcs
-from skillfit.report.compare.results import findings_of, warnings_of
+from skillfit.report.compare.findings import findings_of, warnings_of
 from skillfit.report.display import Displayed
 from skillfit.report.folder import output_folder, replacing
 from skillfit.settings import PFA, Destination, Presentation, listed

@@ -38,13 +38,15 @@ def listed(names: str | Sequence[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
-def choose_models(choice: str) -> tuple[str, ...]:
-    check_choices("model", [str(choice).lower()], list(MODEL_CHOICES))
-    return MODEL_CHOICES[choice.lower()]
+def choose_models(choices: str | Sequence[str]) -> tuple[str, ...]:
+    names = [str(choice).lower() for choice in listed(choices)] or [""]
+    check_choices("model", names, list(MODEL_CHOICES))
+    chosen = {model for name in names for model in MODEL_CHOICES[name]}
+    return tuple(model for model in MODEL_STEMS if model in chosen)
 
 
-def check_item_effects(model: str, item_effects: bool) -> None:
-    if item_effects and choose_models(model)[0] not in MIXED_MODELS:
+def check_item_effects(models: str | Sequence[str], item_effects: bool) -> None:
+    if item_effects and choose_models(models)[-1] not in MIXED_MODELS:
         raise InputError("--item-effects needs a mixed model; add --model mixed, iafm or pfa.")
 
 
@@ -147,6 +149,8 @@ class AfmOptions:
     cv_predictions: bool = False
 
     def __post_init__(self) -> None:
+        if not isinstance(self.model, str):
+            raise InputError(f"Name one model, not {self.model}; compare() takes several.")
         if self.cv_predictions and not self.validation.repeats_by_type:
             raise InputError("Held-out predictions need cross-validation; choose a kind of it.")
         check_item_effects(self.model, self.item_effects)
@@ -156,21 +160,23 @@ class AfmOptions:
 class CompareOptions:
     """`min_coverage` is the share of the best-covered KC model's steps that must stay in common.
 
-    `paper` runs the experiment of the AFM+S paper, with its own folds and both models.
+    `paper` runs the experiment of the AFM+S paper, with its own folds and both models. With
+    `settle`, folds that would be dealt only once are dealt until the seed no longer picks the best.
     """
 
     kc_models: tuple[str, ...] = ()
-    model: str = "both"
+    model: str | tuple[str, ...] = "both"
     validation: Validation = field(default_factory=Validation)
     min_coverage: float = 0.95
     paper: bool = False
     item_effects: bool = False
+    settle: bool = True
 
     def __post_init__(self) -> None:
         check_item_effects(self.model, self.item_effects)
         check_range("min_coverage", self.min_coverage, 0, 1)
         own = Validation(seed=self.validation.seed)
-        if self.paper and (self.validation != own or self.model != "both"):
+        if self.paper and (self.validation != own or choose_models(self.model) != (AFM, AFM_S)):
             raise InputError("The paper's experiment sets model, cv, folds and repeats itself.")
 
 

@@ -27,8 +27,8 @@ def _option(settings: Any, name: str, text: str, **more: Any) -> Any:
     return click.option(flag, default=getattr(settings, name), help=text, **more)
 
 
+_MODELS = click.Choice(list(MODEL_CHOICES), False)
 _fitting = shared.combined(
-    _option(AfmOptions, "model", "What to fit.", type=click.Choice(list(MODEL_CHOICES), False)),
     click.option(
         "--item-effects", is_flag=True, help="Give a mixed model an effect for each item."
     ),
@@ -40,7 +40,6 @@ _fitting = shared.combined(
         multiple=True,
     ),
     _option(Validation, "folds", "Folds of each cross-validation."),
-    _option(Validation, "repeats", "Repeats of each cross-validation."),
     _option(Validation, "seed", "Seed of the folds."),
     shared.no_plots,
     shared.plot_formats,
@@ -52,7 +51,9 @@ _fitting = shared.combined(
 @click.argument("file", type=shared.PATH)
 @shared.out_folder
 @click.option("--kc-model", metavar="NAME", help="KC model.  [default: the first with values]")
+@_option(AfmOptions, "model", "What to fit.", type=_MODELS)
 @_fitting
+@_option(Validation, "repeats", "Repeats of each cross-validation.")
 @click.option("--group", metavar="COLUMN", help="Compare groups of students, such as conditions.")
 @click.option("--cv-predictions", is_flag=True, help="Write each held-out prediction.")
 @click.option("--curves", multiple=True, metavar="KC|all", help="Curves to draw; may be repeated.")
@@ -87,14 +88,24 @@ def afm(file: Path, out: Destination, **given: Any) -> None:
     metavar="NAME",
     help="May be repeated.  [default: all]",
 )
+@click.option(
+    "--model", type=_MODELS, multiple=True, default=["both"], help="What to fit; may be repeated."
+)
 @_fitting
+@click.option(
+    "--repeats",
+    type=int,
+    help="Repeats of each cross-validation.  [default: until the seed no longer picks the best]",
+)
 @_option(CompareOptions, "min_coverage", "Share of the steps that must stay common to all.")
 @click.option("--paper", is_flag=True, help="Run the AFM+S paper's experiment.")
 @shared.with_workers
 @with_reading
 def compare(files: tuple[Path, ...], out: Destination, **given: Any) -> None:
-    """Rank KC models, and AFM against AFM+S, on the same steps and folds."""
-    options = gather(CompareOptions, given, validation=gather(Validation, given))
+    """Rank KC models, and models of learning, on the same steps and folds."""
+    if settle := given["repeats"] is None:
+        del given["repeats"]
+    options = gather(CompareOptions, given, validation=gather(Validation, given), settle=settle)
     from skillfit.jobs.compare import run
 
     presentation = gather(Presentation, given)

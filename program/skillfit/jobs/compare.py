@@ -8,6 +8,7 @@ from skillfit.jobs.summary import Summary
 from skillfit.parallel import Workers
 from skillfit.read.options import ReadOptions
 from skillfit.report.compare import results as compare_results
+from skillfit.report.compare.findings import warnings_of
 from skillfit.report.compare.page import write_report
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
@@ -52,6 +53,6 @@ def write_results(
         "compare", inputs, comparison.options, presentation, reading, comparison.workers
     )
     write_report(folder / "report.html", comparison, record)
-    warnings = [f"{f.name}: {w}" for f in comparison.files for w in compare_results.warnings_of(f)]
+    warnings = [f"{f.name}: {w}" for f in comparison.files for w in warnings_of(f)]
     write_record(folder, record | {"warnings": warnings})
     return Summary(compare_results.summarise(comparison), tuple(warnings))

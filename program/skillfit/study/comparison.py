@@ -1,4 +1,4 @@
-"""Comparing KC models, and AFM with AFM+S, on the same steps and folds."""
+"""Comparing KC models, and models of learning, on the same steps and folds."""
 
 from dataclasses import astuple, dataclass
 from functools import cached_property
@@ -6,22 +6,19 @@ from typing import Self
 
 import pandas as pd
 
+from skillfit.afm.solution import Solution
 from skillfit.data.steps import Steps
-from skillfit.parallel import Workers
+from skillfit.parallel import Workers, run_tasks
 from skillfit.settings import AFM, AFM_S, CompareOptions
 from skillfit.study.coverage import Coverage, choose_kc_models, find_common_steps
 from skillfit.study.ranking import Candidate, Ranking, rank_models
-from skillfit.study.scores import (
-    Difference,
-    fold_table,
-    paired_difference,
-    rmse_table,
-    scores_by_type,
-)
-from skillfit.study.slipping import adjust, judge_slipping
+from skillfit.study.sample import Sample
+from skillfit.study.scores import Difference, fold_table, rmse_table
+from skillfit.study.slipping import SlipTest, adjust, judge_slipping
 from skillfit.study.tables import stack
 
 _PAIR = ("kc_model", "model", "versus_kc_model", "versus_model", "cv_type")
+_SECONDS_A_TEST, _SECONDS_A_TAG = 0.1, 5e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +30,7 @@ class FileComparison:
     coverage: Coverage
     ranking: Ranking
     aside: dict[str, Ranking]
+    slipping: pd.DataFrame
 
     @cached_property
     def differences_to_best(self) -> pd.DataFrame:
@@ -62,19 +60,6 @@ class FileComparison:
             "coverage": self.coverage.table,
             "set_aside": self.set_aside,
         }
-
-    @property
-    def slipping(self) -> pd.DataFrame:
-        results = [result for result in self.ranking.results if AFM_S in result.models]
-        tests = {
-            result.sample.kc_model: judge_slipping(
-                result.solutions,
-                adjust(result.sample.with_items(self.steps), result.solutions[AFM], True),
-            )
-            for result in results
-        }
-        rows = [(name, test.gain, test.p_value, test.matters) for name, test in tests.items()]
-        return pd.DataFrame(rows, columns=["kc_model", "log_likelihood_gain", "p_value", "matters"])
 
     @property
     def set_aside(self) -> pd.DataFrame:
@@ -130,14 +115,30 @@ def _compare_file(
             ([sparse, winner], shared) if shared.any() else ([sparse], steps.usable(sparse))
         )
         aside[sparse] = rank_models(steps, rivals, rows, options, workers)
-    return FileComparison(name, steps, coverage, ranking, aside)
+    return FileComparison(name, steps, coverage, ranking, aside, _slipping(steps, ranking, workers))
+
+
+def _slipping(steps: Steps, ranking: Ranking, workers: Workers) -> pd.DataFrame:
+    slipping = [each for each in ranking.entered if each.fitted.name == AFM_S]
+    results = {e.original: e.result for e in slipping if e.original == e.fitted.kc_model}
+    tasks = [(result.sample.with_items(steps), result.solutions) for result in results.values()]
+    seconds = sum(_SECONDS_A_TEST + _SECONDS_A_TAG * len(sample.design.kc) for sample, _ in tasks)
+    done = run_tasks(_test, tasks, workers=workers, label="Slipping", expected_seconds=seconds)
+    tests = dict(zip(results, done, strict=True))
+    rows = []
+    for each in slipping:
+        test = tests[each.original]
+        rows.append((each.fitted.kc_model, test.gain, test.p_value, test.matters))
+    return pd.DataFrame(rows, columns=["kc_model", "log_likelihood_gain", "p_value", "matters"])
+
+
+def _test(sample: Sample, solutions: dict[str, Solution]) -> SlipTest:
+    return judge_slipping(solutions, adjust(sample, solutions[AFM], True))
 
 
 def _differences(pairs: list[tuple[Candidate, Candidate]]) -> pd.DataFrame:
     rows = []
     for one, other in pairs:
-        theirs = scores_by_type(other.result, other.fitted.name)
-        for cv_type, scores in scores_by_type(one.result, one.fitted.name).items():
-            names = one.fitted.kc_model, one.fitted.name, other.fitted.kc_model, other.fitted.name
-            rows.append((*names, cv_type, *astuple(paired_difference(scores, theirs[cv_type]))))
+        names = one.fitted.kc_model, one.fitted.name, other.fitted.kc_model, other.fitted.name
+        rows += [(*names, kind, *astuple(one.minus(other, kind))) for kind in one.scores]
     return pd.DataFrame(rows, columns=[*_PAIR, *Difference.__dataclass_fields__])

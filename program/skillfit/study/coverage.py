@@ -1,5 +1,7 @@
 """Which KC models of a file can be compared on the same steps."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pandas as pd
@@ -26,6 +28,13 @@ class Coverage:
     rows: Mask
     lost: int
     table: pd.DataFrame
+
+
+def usable_steps(steps: Steps) -> Iterator[tuple[str, Mask]]:
+    """Those of each KC model that can be read. A fault in one matters only once it is chosen."""
+    for kc_model in steps.kc_models:
+        with suppress(InputError):
+            yield kc_model, steps.usable(kc_model)
 
 
 def find_common_steps(steps: Steps, kc_models: list[str], min_coverage: float) -> Coverage:

@@ -1,6 +1,6 @@
 """Dealing steps into folds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,41 +36,65 @@ class _Units:
     of_step: Ints
     strata: Sequence[Ints] = ()
 
+    @property
+    def count(self) -> int:
+        return int(self.of_step.max()) + 1
+
+
+class Dealer:
+    """Deals the splits that all `samples` share. `skipped` says why a kind cannot run.
+
+    Units are numbered by their names, so the folds do not depend on the order of the rows.
+    """
+
+    def __init__(
+        self, steps: Steps, samples: Sequence[Sample], kinds: Collection[str], folds: int, seed: int
+    ) -> None:
+        self.folds, self.seed = folds, seed
+        self.units: dict[str, _Units] = {}
+        self.skipped: dict[str, str] = {}
+        sample = samples[0]
+        item = None if not kinds or steps.item is None else steps.item[sample.rows]
+        place = _places(sample, item) if {"unstratified", "stratified"} & set(kinds) else None
+        for cv_type in kinds:
+            if cv_type == "student":
+                units = _Units("students", sample.design.student)
+            elif cv_type == "item":
+                if item is None:
+                    self.skipped[cv_type] = "the file has no problem, step or item column"
+                    continue
+                item = renumbering(item, int(item.max()) + 1)[item]
+                strata = sorted((_kc_of_items(other, item) for other in samples), key=np.max)
+                units = _Units("items", item, strata)
+            else:
+                assert place is not None
+                outcome = np.empty(len(place), np.int8)
+                outcome[place] = sample.correct
+                units = _Units("steps", place, [outcome] if cv_type == "stratified" else [])
+            if units.count < folds:
+                needed = f"{folds} folds need {folds} {units.word}"
+                verb = "is" if units.count == 1 else "are"
+                self.skipped[cv_type] = f"{needed}, and there {verb} only {units.count}"
+            else:
+                self.units[cv_type] = units
+
+    def splits(self, repeats: Mapping[str, int], after: int = 0) -> list[Split]:
+        """Each kind's repeats, except for the first `after`."""
+        splits = []
+        for cv_type, units in self.units.items():
+            for repeat in range(after + 1, repeats.get(cv_type, 0) + 1):
+                random = np.random.default_rng([self.seed, CV_TYPES.index(cv_type), repeat])
+                fold = _deal(units.count, units.strata, self.folds, random)[units.of_step]
+                splits.append(Split(cv_type, repeat, fold, self.folds))
+        return splits
+
 
 def make_splits(
     steps: Steps, samples: Sequence[Sample], repeats: Mapping[str, int], folds: int, seed: int
 ) -> tuple[list[Split], dict[str, str]]:
-    """The splits that all `samples` share, and for each kind that cannot run, the reason.
-
-    Units are numbered by their names, so the folds do not depend on the order of the rows.
-    """
-    sample, splits, skipped = samples[0], [], {}
-    item = None if not repeats or steps.item is None else steps.item[sample.rows]
-    place = _places(sample, item) if repeats.keys() & {"unstratified", "stratified"} else None
-    for cv_type, count in repeats.items():
-        if cv_type == "student":
-            units = _Units("students", sample.design.student)
-        elif cv_type == "item":
-            if item is None:
-                skipped[cv_type] = "the file has no problem, step or item column"
-                continue
-            item = renumbering(item, int(item.max()) + 1)[item]
-            strata = sorted((_kc_of_items(other, item) for other in samples), key=np.max)
-            units = _Units("items", item, strata)
-        else:
-            assert place is not None
-            outcome = np.empty(len(place), np.int8)
-            outcome[place] = sample.correct
-            units = _Units("steps", place, [outcome] if cv_type == "stratified" else [])
-        size = int(units.of_step.max()) + 1
-        if size < folds:
-            skipped[cv_type] = f"{folds} folds need {folds} {units.word}, and there are only {size}"
-            continue
-        for repeat in range(1, count + 1):
-            random = np.random.default_rng([seed, CV_TYPES.index(cv_type), repeat])
-            fold = _deal(size, units.strata, folds, random)[units.of_step]
-            splits.append(Split(cv_type, repeat, fold, folds))
-    return splits, skipped
+    """All splits at once, and for each kind that cannot run, the reason."""
+    dealer = Dealer(steps, samples, repeats, folds, seed)
+    return dealer.splits(repeats), dealer.skipped
 
 
 def _deal(size: int, strata: Sequence[Ints], folds: int, random: np.random.Generator) -> Ints:

@@ -7,9 +7,8 @@ import pandas as pd
 from scipy import special, stats
 from statsmodels.stats.multitest import multipletests
 
-from skillfit.settings import AFM, AFM_S
 from skillfit.study.ranking import Candidate
-from skillfit.study.scores import fold_gaps, scores_by_type
+from skillfit.study.scores import fold_gaps
 from skillfit.study.tables import stack
 
 DataSet = tuple[str, Candidate, Candidate]
@@ -28,9 +27,8 @@ def paper_tests(data_sets: list[DataSet]) -> pd.DataFrame:
     differences: dict[tuple[str, str, str], list[float]] = defaultdict(list)
     for name, afm_s, afm in data_sets:
         groups = [_ALL, name] if len(data_sets) > 1 else [_ALL]
-        plain = scores_by_type(afm.result, AFM)
-        for cv_type, scores in scores_by_type(afm_s.result, AFM_S).items():
-            gaps = fold_gaps(scores, plain[cv_type]).tolist()
+        for cv_type, scores in afm_s.scores.items():
+            gaps = fold_gaps(scores, afm.scores[cv_type]).tolist()
             for key in (*((group, _ALL) for group in groups), (_ALL, cv_type)):
                 differences["fold RMSE", *key] += gaps
         one, other = afm_s.fitted.solution.totals, afm.fitted.solution.totals

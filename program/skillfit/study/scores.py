@@ -79,38 +79,58 @@ def held_out_table(result: SampleResult, splits: Sequence[Split], row: Ints) -> 
 
 @dataclass(frozen=True)
 class Difference:
-    """One model's RMSE minus another's on the same folds, with a 95% interval."""
+    """One model's RMSE minus another's, with a 95% interval, and where the first did better."""
 
     rmse_difference: float
     low: float
     high: float
     folds_better: int
     folds: int
+    students_better: int
+    students: int
 
 
 def fold_gaps(one: Sequence[RepeatScore], other: Sequence[RepeatScore]) -> Floats:
-    """One model's RMSE minus another's in each fold."""
-    mine, theirs = ([fold.rmse for s in scores for fold in s.folds] for scores in (one, other))
-    return np.subtract(mine, theirs)
+    """One model's RMSE minus another's in each fold that both have."""
+    pairs = (zip(a.folds, b.folds, strict=True) for a, b in zip(one, other, strict=False))
+    return np.array([a.rmse - b.rmse for folds in pairs for a, b in folds])
 
 
-def paired_difference(one: Sequence[RepeatScore], other: Sequence[RepeatScore]) -> Difference:
-    """The interval takes students as the independent units, since folds are not.
+def repeat_gaps(one: Sequence[RepeatScore], other: Sequence[RepeatScore]) -> Floats:
+    """One model's RMSE minus another's in each repeat that both have."""
+    return np.array([a.pooled.rmse - b.pooled.rmse for a, b in zip(one, other, strict=False)])
 
-    It covers the sampling of the students who are scored, not that of the training data.
+
+def paired_difference(
+    one: Sequence[RepeatScore], other: Sequence[RepeatScore], steps: Ints
+) -> Difference:
+    """`steps` counts each student's. With one student there is no interval.
+
+    Folds are not independent, so the interval leaves out each student in turn (the jackknife). A
+    student with most of the steps then widens it only if the others tell another story. It covers
+    the sampling of the students who are scored and the dealing of folds, not the training data.
     """
     from scipy.special import stdtrit
 
-    rmse = mean_score(one), mean_score(other)
-    pairs = list(zip(one, other, strict=True))
-    by_student = np.sum([a.squared_errors - b.squared_errors for a, b in pairs], axis=0)
-    students, margin = len(by_student), np.nan
-    if students > 1 and sum(rmse) > 0:
-        # RMSE1 - RMSE2 = (MSE1 - MSE2) / (RMSE1 + RMSE2).
-        error = (
-            by_student.std(ddof=1) * students**0.5 / sum(s.pooled.steps for s in one) / sum(rmse)
-        )
-        margin = float(stdtrit(students - 1, 0.975) * error)
-    gaps = fold_gaps(one, other)
-    gap = rmse[0] - rmse[1]
-    return Difference(gap, gap - margin, gap + margin, int((gaps < 0).sum()), len(gaps))
+    shared, scored = min(len(one), len(other)), steps > 0
+    mine, theirs = (
+        np.mean([score.squared_errors[scored] for score in scores[:shared]], axis=0)
+        for scores in (one, other)
+    )
+    gap, students, margin = mean_score(one) - mean_score(other), len(mine), np.nan
+    if students > 1:
+        rest = steps.sum() - steps[scored]
+        without = np.sqrt((mine.sum() - mine) / rest) - np.sqrt((theirs.sum() - theirs) / rest)
+        variance = (students - 1) * without.var() + _dealing_variance(one, other)
+        margin = float(stdtrit(students - 1, 0.975) * variance**0.5)
+    folds = fold_gaps(one, other)
+    wins = int((folds < 0).sum()), len(folds), int((mine < theirs).sum()), students
+    return Difference(gap, gap - margin, gap + margin, *wins)
+
+
+def _dealing_variance(one: Sequence[RepeatScore], other: Sequence[RepeatScore]) -> float:
+    """Of the difference of two means over repeats, of which one model may have more."""
+    gaps, longer = repeat_gaps(one, other), [s.pooled.rmse for s in max(one, other, key=len)]
+    paired = gaps.var(ddof=1) / len(gaps) if len(gaps) > 1 else 0.0
+    unshared = 1 / len(gaps) - 1 / len(longer)
+    return float(paired + (unshared and unshared * np.var(longer, ddof=1)))

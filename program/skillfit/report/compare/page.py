@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from skillfit.report.compare.findings import findings_of, warnings_of
 from skillfit.report.compare.gaps import axis_limit, ranking_with_gaps
-from skillfit.report.compare.results import FOLDS_CAUTION, findings_of, warnings_of
+from skillfit.report.compare.results import FOLDS_CAUTION
 from skillfit.report.links import links_to
 from skillfit.report.page import write_page
 from skillfit.study.comparison import ComparedFiles, FileComparison

@@ -46,8 +46,11 @@ def search_fold(log: Log, kc: Ints, scope: Scope, students: Mask) -> Fold:
     return Fold(path.kcs, {c: score(p) for c, p in zip(CANDIDATES, chances, strict=True)})
 
 
-def held_out_table(splits: Sequence[Split], folds: Sequence[Fold]) -> pd.DataFrame:
-    """Each candidate's RMSE, and that minus the start's. `folds` are those of all `splits`."""
+def held_out_table(splits: Sequence[Split], folds: Sequence[Fold], steps: Ints) -> pd.DataFrame:
+    """Each candidate's RMSE, and that minus the start's.
+
+    `folds` are those of all `splits`, and `steps` counts each student's scored steps.
+    """
 
     def repeats(name: str) -> list[RepeatScore]:
         scores = (fold.scores[name] for fold in folds)
@@ -56,7 +59,7 @@ def held_out_table(splits: Sequence[Split], folds: Sequence[Fold]) -> pd.DataFra
     rows = []
     for candidate in CANDIDATES if folds else ():
         own, start = repeats(candidate), repeats(START)
-        gap = paired_difference(own, start)
+        gap = paired_difference(own, start, steps)
         rows.append((candidate, mean_score(own), gap.rmse_difference, gap.low, gap.high))
     return pd.DataFrame(rows, columns=["candidate", "rmse", "difference", "low", "high"])
 

@@ -70,9 +70,10 @@ class Improvement:
             for model, evidence in ((RESULT_MODEL, DIFFICULTY), (TRANSFER_MODEL, TRANSFER))
         }
         result = _fit(steps.with_kc_model(RESULT_MODEL, kcs[RESULT_MODEL]), RESULT_MODEL, workers)
+        scored = np.bincount(log.student[log.outcome != 0], minlength=len(steps.student.categories))
         tables = move_tables(path.moves, folds, names, log, links)
         tables |= {
-            "held_out": held_out_table(splits, folds),
+            "held_out": held_out_table(splits, folds, scored),
             "model_fit": pd.DataFrame([result.stats]),
         }
         return cls(
