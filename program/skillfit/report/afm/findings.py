@@ -6,13 +6,15 @@ import pandas as pd
 
 from skillfit.read.header import listing
 from skillfit.report.afm.mixed_findings import describe_groups, describe_mixed_model
+from skillfit.report.afm.score_findings import describe_scores
 from skillfit.settings import AFM, AFM_S, MIXED_MODELS
 from skillfit.study.advice import LESS_PRACTICE, MORE_PRACTICE, NO_LEARNING
 from skillfit.study.analysis import Analysis
+from skillfit.study.coverage import usable_steps
 from skillfit.study.diagnosis import CATEGORIES
 from skillfit.study.mastery import SLIPS_TOO_OFTEN
 from skillfit.study.tables import Z_95
-from skillfit.text import counted, p_value
+from skillfit.text import counted, joined, p_value
 
 _NAMES_SHOWN = 6
 _ADVICE = {
@@ -22,6 +24,8 @@ _ADVICE = {
 }
 # Items differ clearly where one's interval lies this far above another's, in logits.
 _CLEAR_GAP = 0.5
+# A default KC model with a smaller share of the steps that another covers gets a warning.
+_MOST_STEPS = 0.9
 
 
 def describe_data(analysis: Analysis) -> list[str]:
@@ -52,13 +56,31 @@ def warnings_of(analysis: Analysis) -> list[str]:
     return [
         *describe_unconverged(analysis.tables),
         *describe_skipped(analysis.fitted.skipped),
+        *_narrow_default(analysis),
         *(note for estimates in analysis.estimates.values() for note in estimates.notes),
+    ]
+
+
+def _narrow_default(analysis: Analysis) -> list[str]:
+    steps, used = analysis.fitted.steps, analysis.stats["observations"]
+    if analysis.options.kc_model is not None or used >= _MOST_STEPS * len(steps):
+        return []
+    counts = {kc_model: int(usable.sum()) for kc_model, usable in usable_steps(steps)}
+    wider = [kc_model for kc_model, count in counts.items() if used < _MOST_STEPS * count]
+    if not wider:
+        return []
+    wider.sort(key=lambda kc_model: -counts[kc_model])
+    return [
+        f'The first KC model, "{analysis.kc_model}", covers only {counted(used, "step")}. Up to '
+        f"{counts[wider[0]]:,} are covered by {listing(wider, _NAMES_SHOWN)}; choose "
+        "with --kc-model."
     ]
 
 
 def findings_of(analysis: Analysis) -> list[str]:
     mixed = analysis.model in MIXED_MODELS
     return [
+        *describe_scores(analysis),
         *describe_groups(analysis),
         *(describe_mixed_model(analysis) if mixed else _slipping(analysis)),
         *_advice(analysis),
@@ -103,14 +125,10 @@ def _slipping_predicts(analysis: Analysis, evident: bool) -> list[str]:
         preferring[AFM_S if score[AFM_S] < score[AFM] - 1e-8 else AFM].append(name)
     agreeing, other = (AFM_S, AFM) if evident else (AFM, AFM_S)
     if not preferring[other]:
-        return [f"{agreeing} is also the better model by {_joined(preferring[agreeing])}."]
-    rest = f", and {agreeing} by {_joined(preferring[agreeing])}" if preferring[agreeing] else ""
+        return [f"{agreeing} is also the better model by {joined(preferring[agreeing])}."]
+    rest = f", and {agreeing} by {joined(preferring[agreeing])}" if preferring[agreeing] else ""
     why = "" if evident else " A slip term can also soak up errors on hard items and thin KCs."
-    return [f"Yet {other} is the better model by {_joined(preferring[other])}{rest}.{why}"]
-
-
-def _joined(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return [f"Yet {other} is the better model by {joined(preferring[other])}{rest}.{why}"]
 
 
 def _advice(analysis: Analysis) -> list[str]:
@@ -158,7 +176,7 @@ def _slopes(analysis: Analysis) -> list[str]:
 def _categories(analysis: Analysis) -> str:
     counts = analysis.tables["kc_categories"]["category"].value_counts()
     parts = [f"{counts[name]:,} {name}" for name in CATEGORIES if name in counts]
-    return f"DataShop's categories, which do not allow for chance, count {_joined(parts)}."
+    return f"DataShop's categories, which do not allow for chance, count {joined(parts)}."
 
 
 def _doubts(analysis: Analysis) -> list[str]:
