@@ -265,6 +265,20 @@ def test_opportunities_of_edited_kcs_are_refused_and_recounted(edit):
     assert read_log(edited, "--no-recount") != read_log(edited, "--recount")
 
 
+def test_a_table_sorted_for_editing_is_recounted_in_its_old_order():
+    odd = EXPORT["Problem Name"].str[-1].astype(int) % 2 == 1
+    split = EXPORT.assign(**{KC: EXPORT[KC].mask(odd, EXPORT[KC] + "b")})
+    bare = split.drop(columns=["Row", *split.filter(like="Time")]).sort_values("Problem Name")
+    assert read_log(bare, "--recount") == read_log(split, "--recount")
+
+
+def test_a_shuffled_export_with_one_untimed_step_is_refused():
+    export = EXPORT.drop(columns=["Row", OPPORTUNITY]).sample(frac=1, random_state=0)
+    export.loc[7, export.filter(like="Time").columns] = ""
+    options = advice(read_log, export, match="blank on 1 of 400")
+    assert read_log(export, options) == read_log(EXPORT.drop(7), "--recount")
+
+
 def test_a_sample_of_an_export_keeps_its_opportunities():
     for part in (
         EXPORT.sample(frac=0.5, random_state=0),

@@ -5,13 +5,22 @@ from itertools import product
 
 import numpy as np
 
-from skillfit.arrays import Floats, Ints, Mask, changes, compact, group_numbers, stable_order
+from skillfit.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    changes,
+    compact,
+    count_earlier,
+    group_numbers,
+    stable_order,
+)
 from skillfit.data.clocks import Clock, find_clocks, may_count, number_columns, read_time_columns
 from skillfit.data.log import Log
 from skillfit.errors import InputError
 from skillfit.read import usual_names as usual
 from skillfit.read.advice import Advice, AmbiguityError
-from skillfit.read.cells import among, in_sorted_order
+from skillfit.read.cells import among, in_sorted_order, numbers
 from skillfit.read.header import STEP_TIMES
 
 _FILE = "in the order of the file"
@@ -118,8 +127,9 @@ def find_order(log: Log) -> Order:
     order = Order(filed.rank, _FILE)
     if row is not None and not trusts_file:
         order = _by_row(log, row, sequences[0], filed)
-    elif not (log.options.file_order or log.header.holds_steps):
-        order = replace(order, doubt=_unknown_counter(log))
+    elif not log.options.file_order:
+        doubt = None if log.header.holds_steps else _unknown_counter(log)
+        order = _by_opportunity(log) or replace(order, doubt=doubt)
     return replace(order, when=found[0].readings[0], dated=found[0].dated) if found else order
 
 
@@ -144,6 +154,21 @@ def _refuse_illegible(log: Log, clock: Clock, filed: _Sequence) -> None:
             raise
         cause = f"{error} Or say that the rows stand in order."
         raise AmbiguityError(cause, {"file_order": "all"}) from None
+
+
+def _by_opportunity(log: Log) -> Order | None:
+    """In a sorted table with no times, the file's own counts are all that is left of the order."""
+    columns = [at for model in log.header.kc_models.values() for at in model.opportunities]
+    if not columns:
+        return None
+    values = numbers(log.table.column(columns[0]))
+    learner, number = _by_kc(log), np.unique(values, return_inverse=True)[1]
+    known = ~np.isnan(values)
+    if count_earlier(learner[known], number[known]).any():
+        return None
+    if not _Sequence(learner, np.arange(len(values)), _FILE).backward(values):
+        return None
+    return Order(ranks(values), f'by "{log.header.names[columns[0]]}"')
 
 
 def _unknown_counter(log: Log) -> Doubt | None:

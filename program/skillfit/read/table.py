@@ -74,6 +74,9 @@ class Table(ABC):
                 if at in plain:
                     plain[at].append(cells)
         self._columns.update({at: concatenate(coded.pop(at)) for at in new})
+        if wanted:
+            # NumPy does the work from here on, and cannot use what Arrow's pool holds back.
+            pa.default_memory_pool().release_unused()
         return [pa.chunked_array(plain[at], "string") for at in columns]
 
     def forget(self) -> None:
