@@ -29,6 +29,14 @@ def test_a_curve_of_few_students_is_hollow_and_unjoined(fit):
     assert (observed.get_markerfacecolor(), observed.get_linestyle()) == ("white", "None")
 
 
+def test_groups_get_a_figure_in_which_their_names_are_text(tmp_path):
+    fit = skillfit.fit(course(), model="afm", group="Condition")
+    fit.write(tmp_path, plot_formats="svg", curves=GAPPY)
+    drawing = (tmp_path / "learning_curves" / "groups.svg").read_text(encoding="utf-8")
+    assert "&lt;b&gt;odd&lt;/b&gt;" in drawing
+    assert "All KCs by Condition" in drawing
+
+
 def test_one_poor_candidate_does_not_set_the_axis():
     gaps = pd.DataFrame({"rmse_difference": [0, 0.001, 0.002, 0.003, 0.2]})
     assert 0.004 < axis_limit(gaps.assign(high=gaps.rmse_difference + 0.001)) < 0.02

@@ -33,7 +33,7 @@ CONTENTS = {
         "fixed_effects variance_components groups",
         "report.html cv_folds.csv learning_curves.csv predictions.csv student_step.txt "
         "cv_predictions.csv group_curves.csv afm.json afm_s.json mixed.json iafm.json pfa.json",
-        f"learning_curves/all_kcs learning_curves/{_NUMBERED}",
+        f"learning_curves/all_kcs learning_curves/groups learning_curves/{_NUMBERED}",
     ),
     "compare": Contents(
         "model_fit cv_rmse ranking paired_differences slipping coverage set_aside paper_tests "

@@ -1,5 +1,6 @@
 """Tables as a page holds them: laid out for reading, and packed for its script."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from typing import Any
@@ -44,14 +45,15 @@ class Column:
     def rounded(self, values: pd.Series) -> pd.Series:
         """To the digits shown, so that Python and the script cannot round differently."""
         if self.decimals is None:
-            return values.astype(object).map(show).astype(str)
-        return values.astype(float).round(self.decimals + 2 * self.percent)
+            codes, distinct = pd.factorize(values, use_na_sentinel=False)
+            return pd.Series(np.array([show(v) for v in distinct.tolist()], object)[codes])
+        return pd.Series(values.astype(float).to_numpy().round(self.decimals + 2 * self.percent))
 
     def text(self, row: dict[str, Any]) -> str:
         if self.decimals is None:
             return row[self.name]
         ends = [row[name] for name in (self.name, self.high) if name]
-        if not np.isfinite(ends).all():
+        if not all(map(math.isfinite, ends)):
             return ""
         if self.name.endswith("p_value") and ends[0] == 0:
             return "< 0.0001"

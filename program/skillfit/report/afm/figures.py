@@ -13,6 +13,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -22,6 +23,7 @@ from skillfit.report.figures import (
     BLACK,
     GREY,
     MODEL_STYLES,
+    SERIES_COLOURS,
     figure_style,
     file_stem,
     plain_text,
@@ -53,6 +55,22 @@ def _broken_line(runs: list[Floats]) -> Floats:
     return np.vstack([np.vstack([run, [np.nan] * 2]) for run in runs])[:-1].T
 
 
+def _bands(points: pd.DataFrame) -> list[Floats]:
+    ends = zip(_runs(points, "error_low"), _runs(points, "error_high"), strict=True)
+    return [np.vstack([low, high[::-1]]) for low, high in ends]
+
+
+def _show_observed(line: Line2D, points: pd.DataFrame, min_students: int) -> None:
+    """Thin points are hollow, and are not joined."""
+    thin = points["students"].max() < min_students
+    line.set(
+        data=_broken_line(_runs(points, "error_rate", dashes=False)),
+        linestyle="none" if thin else "-",
+        markerfacecolor="white" if thin else line.get_color(),
+        markersize=3.5 if np.ptp(points["opportunity"]) <= _CROWDED else 1.5,
+    )
+
+
 class _ErrorRates:
     """The observed and predicted error rates on some axes. They can be drawn again and again."""
 
@@ -77,14 +95,8 @@ class _ErrorRates:
         points = visible_points(curve, self.min_students)
         first, last = curve["opportunity"].min(), points["opportunity"].max()
         thin = points["students"].max() < self.min_students
-        self.observed.set(
-            data=_broken_line(_runs(points, "error_rate", dashes=False)),
-            linestyle="none" if thin else "-",
-            markerfacecolor="white" if thin else BLACK,
-            markersize=3.5 if last - first <= _CROWDED else 1.5,
-        )
-        ends = zip(_runs(points, "error_low"), _runs(points, "error_high"), strict=True)
-        self.band.set_verts([np.vstack([low, high[::-1]]) for low, high in ends])
+        _show_observed(self.observed, points, self.min_students)
+        self.band.set_verts(_bands(points))
         for model, line in self.lines.items():
             line.set(data=_broken_line(_runs(points, rate_column(model))), alpha=0.5 if thin else 1)
         self.axes.set_xlim(first - 0.6, last + 0.6)
@@ -147,10 +159,33 @@ def plot_curve(analysis: Analysis, kc: int | None, axes: Axes | None) -> Axes:
     return axes
 
 
+def _draw_groups(analysis: Analysis, stem: Path, formats: Sequence[str]) -> None:
+    """Each group's observed curve of all KCs together."""
+    curves, least = analysis.tables["group_curves"], analysis.options.thresholds.min_students
+    groups = {str(name): own for name, own in curves[curves["kc"] == ""].groupby("group")}
+    with figure_style([*groups, str(analysis.options.group)]):
+        figure = Figure(figsize=(6, 4), layout="constrained")
+        axes, styles = figure.subplots(), zip(cycle(SERIES_COLOURS), cycle("os^Dv"))
+        for curve, (colour, marker) in zip(groups.values(), styles, strict=False):
+            points = visible_points(curve, least)
+            observed = axes.plot([], [], color=colour, marker=marker, linewidth=1)[0]
+            _show_observed(observed, points, least)
+            axes.add_collection(PolyCollection(_bands(points), color=colour, alpha=0.12, lw=0))
+        axes.autoscale_view()
+        axes.legend(axes.lines, [plain_text(name, 40, 1) for name in groups])
+        axes.set_title(plain_text(f"All KCs by {analysis.options.group}", 60), weight="bold")
+        axes.set(xlabel="Opportunity", ylabel="Error rate, with 95% interval", ylim=(0, 1.005))
+        axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        write_figure(figure, stem, formats)
+
+
 def draw_curves(
     analysis: Analysis, kcs: Sequence[int], folder: Path, formats: Sequence[str]
 ) -> None:
-    """The overall curve, then those of `kcs`."""
+    """The overall curve, that of each group, and those of `kcs`."""
+    if "group_curves" in analysis.tables:
+        _draw_groups(analysis, folder / "groups", formats)
     by_kc, names = analysis.curves.groupby("kc"), analysis.models[analysis.model].kcs
     curves = [(f"All KCs of {analysis.kc_model}", "all_kcs", by_kc.get_group(""))]
     curves += [(names[k], file_stem(k + 1, names[k]), by_kc.get_group(names[k])) for k in kcs]

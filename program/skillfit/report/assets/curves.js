@@ -45,7 +45,8 @@ const seriesOf = (chart, points) => chart.by ? [...groupBy(points, chart.by)] : 
 
 function seriesStyle(chart, name) {
   chart.names ??= [...groupBy(chart.points, chart.by).keys()];
-  return chart.by ? `series-${chart.names.indexOf(name) % SERIES_STYLES}` : "ink";
+  const at = chart.names.indexOf(name);
+  return chart.by ? `series-${at % SERIES_STYLES} ${at < SERIES_STYLES ? "" : "again"}` : "ink";
 }
 
 function scalesOf(chart, shown) {
@@ -101,7 +102,7 @@ function drawPlot(chart, shown, small) {
   if (!format.percent) format.decimals = Math.min(4, Math.max(0, -Math.floor(Math.log10(scales.step))));
   const labels = (small ? [0, levels.at(-1)] : levels).map(level => element("span",
     {class: "y", style: `top: ${100 * y(level) / SIDE}%`}, formatNumber(level, format)));
-  const stride = Math.max(1, roundStep(last - first + 1, 8)), ticks = new Set([first]);
+  const stride = Math.max(1, roundStep(last - first + 1, last < 1000 ? 8 : 4)), ticks = new Set([first]);
   for (let tick = stride; tick <= last && !small; tick += stride) {
     if (tick - first > stride / 2) ticks.add(tick);
   }

@@ -9,7 +9,7 @@ const MEASURES = {
 
 const byId = id => document.getElementById(id);
 const tableNamed = name => tables.find(table => table.layout.name === name);
-const main = document.querySelector("main"), kcView = byId("kc-view");
+const main = document.querySelector("main"), kcView = byId("kc-view"), pageTitle = document.title;
 const curves = JSON.parse(byId("overall").dataset.curves);
 const pointsByKc = groupBy(unpack(curves.points), "kc");
 const groupNames = curves.points.group.texts.filter(Boolean);
@@ -144,6 +144,7 @@ addressListeners.push((view, moved) => {
   if (kc && !main.hidden) left = {top: scrollY, focus: document.activeElement};
   main.hidden = Boolean(kc);
   kcView.hidden = !kc;
+  document.title = kc ? `${kc.kc} - ${pageTitle}` : pageTitle;
   if (kc) {
     byId("kc-curve").replaceChildren(...largeCurve(chartOf(kc.kc, view)));
     if (moved) showKc(kc, view);
