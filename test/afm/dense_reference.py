@@ -4,6 +4,7 @@ import numpy as np
 from scipy import optimize, special
 
 from examples import dense_design
+from skillfit.afm.matrices import as_matrix
 
 
 class DenseModel:
@@ -55,9 +56,5 @@ def differences(function, x, h=1e-5):
     return np.array([(function(x + d) - function(x - d)) / (2 * h) for d in h * np.eye(len(x))])
 
 
-def as_matrix(layout, parts):
-    matrix = np.zeros((layout.size, layout.size))
-    for key, part in parts.items():
-        half = layout.sparse(key, part)[0].toarray()
-        matrix += half if len(key) == 1 else half + half.T
-    return matrix
+def dense(layout, parts):
+    return as_matrix(layout, parts, symmetric=True)[0] @ np.eye(layout.size)

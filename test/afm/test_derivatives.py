@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from dense_reference import DenseModel, as_matrix, differences
+from dense_reference import DenseModel, dense, differences
 
 import skillfit
 from examples import simulated
@@ -55,13 +55,13 @@ def test_gradient_equals_finite_differences(case):
 
 @both_models
 def test_hessian_equals_finite_differences(case):
-    found = as_matrix(case.layout, case.objective.expand(case.x).hessian)
+    found = dense(case.layout, case.objective.expand(case.x).hessian)
     np.testing.assert_allclose(found, differences(case.gradient, case.x), rtol=1e-5, atol=1e-5)
 
 
 @both_models
 def test_fishers_information_equals_the_dense_formula(case):
-    found = as_matrix(case.layout, case.objective.expand(case.x, expected=True).hessian)
+    found = dense(case.layout, case.objective.expand(case.x, expected=True).hessian)
     np.testing.assert_allclose(found, case.dense.information(case.x), atol=1e-9)
 
 

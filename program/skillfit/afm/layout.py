@@ -5,12 +5,10 @@ part of it.
 """
 
 from collections.abc import Callable, Mapping
-from copy import copy
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from skillfit.afm.blocks import FIRST, SECOND, STEP, Block, Blocks, Groupings
 from skillfit.afm.terms import GROUPINGS, KC, KNOWING, OVERALL, Term, Terms, Weights
@@ -57,7 +55,7 @@ class Layout:
             )
             for key in [*((grouping,) for grouping in self.groupings), *self.crossings]
         }
-        self._patterns: dict[Groupings, tuple[coo_array, coo_array]] = {}
+        self.patterns: dict[tuple[Groupings, ...], Any] = {}
 
     def _need(self, key: Groupings, *terms: Term) -> int:
         """Plan the sum for the derivative by `terms`, and return its row among the cells' sums."""
@@ -102,16 +100,6 @@ class Layout:
             for g, at in ((key[0], levels[0]), (key[-1], levels[-1]))
         )
         return rows[:, None], columns[None]
-
-    def sparse(self, key: Groupings, part: Floats) -> tuple[coo_array, coo_array]:
-        """A part as a matrix over all weights, and its transpose. Both share its values."""
-        if key not in self._patterns:
-            at = tuple(index.ravel() for index in np.broadcast_arrays(*self.indices(key)))
-            pattern = coo_array((np.broadcast_to(0.0, part.size), at), (self.size, self.size))
-            self._patterns[key] = pattern, pattern.T
-        matrix, transpose = map(copy, self._patterns[key])
-        matrix.data = transpose.data = part.ravel()
-        return matrix, transpose
 
     def spread(self, at: int, grouping: str, per_level: Floats) -> Floats:
         """For each step or tag of block `at`, the value of its level."""

@@ -6,11 +6,11 @@ conjugate gradients multiply by its sparse parts.
 """
 
 from collections.abc import Callable
-from functools import reduce
 
 import numpy as np
 
 from skillfit.afm.layout import Layout, Parts
+from skillfit.afm.matrices import as_matrix
 from skillfit.afm.terms import ITEM, KC, OVERALL, STUDENT
 from skillfit.arrays import Floats, Ints, Mask, sum_by
 
@@ -70,11 +70,10 @@ class ReducedSystem:
         self.students = layout.slices[STUDENT]
         self._student_inverse = invert_each(hessian[STUDENT,])[0]
         self._others = [grouping for grouping in layout.groupings if grouping != STUDENT]
-        self._sparse = {key: layout.sparse(key, hessian[key]) for key in layout.crossings}
-        self._with_students = [both for key, both in self._sparse.items() if STUDENT in key]
-        self._among_others = [
-            m for k, both in self._sparse.items() if STUDENT not in k for m in both
-        ]
+        crossings = {key: hessian[key] for key in layout.crossings if STUDENT in key}
+        others = {key: part for key, part in hessian.items() if STUDENT not in key}
+        self._to_students, self._from_students = as_matrix(layout, crossings)
+        self._among_others = as_matrix(layout, others, symmetric=True)[0]
 
     def students_alone(self, right: Floats) -> Floats:
         """D^-1 times the students' part of `right`, and 0 elsewhere."""
@@ -85,27 +84,18 @@ class ReducedSystem:
 
     def reduce(self, right: Floats) -> Floats:
         """b - C' D^-1 b_students."""
-        solved, reduced = self.students_alone(right), right.copy()
-        for _, transpose in self._with_students:
-            reduced -= transpose @ solved
+        reduced = right - self._from_students @ self.students_alone(right)
         reduced[self.students] = 0
         return reduced
 
-    def _to_students(self, x: Floats) -> Floats:
-        return reduce(np.add, (matrix @ x for matrix, _ in self._with_students))
-
     def complete(self, x: Floats, right: Floats) -> Floats:
         """`x` with the students' best values beside it."""
-        return x + self.students_alone(right - self._to_students(x))
+        return x + self.students_alone(right - self._to_students @ x)
 
     def multiply(self, x: Floats) -> Floats:
         """(A - C' D^-1 C) x."""
-        product, part = self._to_students(x), self.layout.part
-        for grouping in self._others:
-            part(product, grouping)[:] = times_each(self.hessian[grouping,], part(x, grouping))
-        for matrix in self._among_others:
-            product += matrix @ x
-        return self.reduce(product)
+        students = self.students_alone(self._to_students @ x)
+        return self._among_others @ x - self._from_students @ students
 
     def solve(self, right: Floats, free: Mask, accuracy: float) -> tuple[Floats, Floats] | None:
         """The x, 0 outside `free`, that solves the free rows, and the matrix times x.
@@ -148,7 +138,7 @@ class ReducedSystem:
             reduced, cells = less_items(layout, self.hessian, KC)
             convex = (invert_each(reduced)[1] > 0).all(axis=0)
             own[KC] = np.where(convex, reduced, own[KC])
-            lean = layout.sparse((ITEM, KC), cells)
+            lean = as_matrix(layout, {(ITEM, KC): cells})
         inverses = {}
         for grouping, blocks in own.items():
             kept = layout.part(free, grouping)
