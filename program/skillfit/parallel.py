@@ -23,6 +23,11 @@ _WORTH_WORKERS_SECONDS = 1.5
 _CONNECT_SECONDS = 10
 # More threads than this on the parts of one fit would mostly wait for the interpreter.
 _MOST_PART_THREADS = 4
+# Arrow sizes its pool for computing by OMP_NUM_THREADS.
+_POOL_SIZES = (
+    *("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
+    *("OMP_NUM_THREADS", "ARROW_IO_THREADS"),
+)
 
 _part_threads: ContextVar[Executor | None] = ContextVar("threads for parts", default=None)
 
@@ -31,7 +36,7 @@ _part_threads: ContextVar[Executor | None] = ContextVar("threads for parts", def
 class Workers:
     """Where tasks run: on `jobs` local workers, or on the Dask cluster at `scheduler`.
 
-    With `jobs=None`, work that is long enough to gain from it uses every core.
+    With `jobs=None`, work that is long enough to gain from it uses every core that it may.
     """
 
     jobs: int | None = None
@@ -40,6 +45,13 @@ class Workers:
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
             raise InputError(f"The number of jobs must be at least 1, not {self.jobs}.")
+
+    @property
+    def limit(self) -> int:
+        """On processes and threads alike. joblib heeds LOKY_MAX_CPU_COUNT, affinity and quotas."""
+        import joblib
+
+        return self.jobs or joblib.cpu_count()
 
 
 @cache
@@ -56,7 +68,7 @@ def one_blas_thread() -> AbstractContextManager[Any]:
 @contextmanager
 def sharing_cores(workers: Workers) -> Iterator[None]:
     """For work that runs alone: inside this block, `map_parts` uses several threads."""
-    count = min(workers.jobs or os.cpu_count() or 1, _MOST_PART_THREADS)
+    count = min(workers.limit, _MOST_PART_THREADS)
     with ThreadPoolExecutor(count) as threads, one_blas_thread():
         token = _part_threads.set(threads if count > 1 else None)
         try:
@@ -72,8 +84,11 @@ def map_parts(function: Callable[[Part], Result], parts: Sequence[Part]) -> Iter
 
 
 def start_no_blas_threads() -> None:
-    """For front ends. No job uses them, and starting them is half of NumPy's import time."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    """For front ends, before NumPy is imported: all parallel work is then that of `Workers`.
+
+    BLAS and Arrow would each start a thread a core, which is also half of NumPy's import time.
+    """
+    os.environ.update(dict.fromkeys(_POOL_SIZES, "1"))
 
 
 def run_tasks(
@@ -99,7 +114,7 @@ def run_tasks(
         return
     import joblib
 
-    jobs = workers.jobs or min(joblib.cpu_count(), threads or len(tasks))
+    jobs = min(workers.limit, threads or len(tasks))
     local = joblib.parallel_config("threading" if threads else "loky", n_jobs=jobs)
     with one_blas_thread(), local, _cluster(workers.scheduler):
         calls = (joblib.delayed(_run_task)(function, *task) for task in tasks)
