@@ -15,6 +15,7 @@ EXPORTS = {
     "100k": replace(MILLION, steps=100_000, students=300, kc_models=2),
     "1M": replace(MILLION, kc_models=2),
     "1M multi-KC": replace(MILLION, kcs_per_step=3),
+    "1M item SD 0.8": replace(MILLION, item_sd=0.8),
     "1M all KCs": replace(MILLION, kcs_per_student=None),
     "5,000 KCs": SimulationOptions(
         200_000, 200, 5000, kcs_per_student=500, items_per_kc=2, seed=13

@@ -58,7 +58,7 @@ def _time_engine(learnsphere, steps):
 
 
 def million(results, setting):
-    for data in ("100k", "1M", "1M multi-KC", "1M all KCs"):
+    for data in ("100k", "1M", "1M item SD 0.8", "1M multi-KC", "1M all KCs"):
         job = inputs.export(setting.work, data), "--kc-model=Default"
         ours = command(results, setting, data, "search, no folds", "search", *job, "--cv=none")
         whole = command(results, setting, data, "whole job", "afm", *job)

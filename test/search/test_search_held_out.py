@@ -10,6 +10,7 @@ from search_examples import Course
 import skillfit
 from skillfit.study.search.held_out import search_fold
 from skillfit.study.search.inputs import factor_levels, make_log, tags_of_items
+from skillfit.study.search.moves import Move, Side
 from skillfit.study.search.splits import Scope
 
 
@@ -35,6 +36,26 @@ def test_a_real_gain_is_clear_and_recurs(found):
     assert item_effects.high < 0
     assert found.moves[["evidence", "folds_found", "folds"]].iloc[0].tolist() == ["transfer", 3, 3]
     assert "The search helps" in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("kc", "split_holds", "merge_holds"),
+    [
+        ([0, 0, 1, 1], True, False),
+        ([0, 0, 0, 0], False, True),
+        ([0, 1, 0, 1], False, False),
+        ([0, 1, 1, 1], True, False),
+        ([1, 0, 1, 1], False, True),
+    ],
+)
+def test_a_move_recurs_where_most_pairs_of_its_steps_agree(kc, split_holds, merge_holds):
+    sides = [
+        Side(1, np.array([0, 1]), np.array([90, 10])),
+        Side(2, np.array([2, 3]), np.array([50, 50])),
+    ]
+    whole, parts = {0: None}, {1: None, 2: None}
+    assert Move(whole, parts, sides, None, 0).holds_in(np.array(kc)) == split_holds
+    assert Move(parts, whole, sides, None, 0).holds_in(np.array(kc)) == merge_holds
 
 
 def test_without_anything_to_find_there_is_no_clear_improvement():

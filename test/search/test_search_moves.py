@@ -66,6 +66,13 @@ def test_halves_of_one_skill_are_merged(seed):
     assert found.moves.kc[0] == "k0a + k0b"
 
 
+def test_kcs_that_share_a_step_are_not_merged():
+    steps = Course().steps(0)
+    shared = steps["Problem Name"][steps["KC (Halved)"] == "k0a"].iloc[0]
+    steps.loc[steps["Problem Name"] == shared, "KC (Halved)"] = "k0a~~k0b"
+    assert "merge" not in search(steps, "Halved").moves.move.tolist()
+
+
 @pytest.mark.parametrize(
     "course",
     [
@@ -110,6 +117,8 @@ def test_several_values_of_a_factor_leave_together():
 def test_items_in_a_fixed_order_split_by_difficulty_alone():
     found = search(Course(shuffle=0.01).steps(0), "True")
     assert set(found.moves.evidence) == {"difficulty"}
+    assert (found.moves.gain_needed >= np.log(found.stats["observations"])).all()
+    assert (found.moves.bic_change < 0).all()
     rates = found.tables["move_items"].query("number == 1").groupby("kc").error_rate.mean()
     assert rates.idxmax().endswith("harder")
     assert rates.idxmin().endswith("easier")
