@@ -130,6 +130,14 @@ def test_items_seen_once_are_not_sorted_by_their_outcomes():
     assert search(steps.assign(**{"Problem Name": steps.index}), "True").moves.empty
 
 
+@pytest.mark.parametrize(("students", "moves"), [(4, 0), (5, 1)])
+def test_a_few_students_bad_day_is_no_split(students, moves):
+    steps = Course(students=100, item_sd=0).steps(0)
+    stuck = (steps["Anon Student Id"] < f"learner{students:04}") & (steps["KC (True)"] == "k0")
+    steps.loc[stuck, ["Step Name", "First Attempt"]] = "review", "incorrect"
+    assert len(search(steps, "True").moves) == moves
+
+
 def test_one_of_a_steps_kcs_is_split_and_the_others_stay():
     steps = Course(students=500).steps(0)
     shared = steps["decoy 1"] == 1

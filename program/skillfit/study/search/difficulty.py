@@ -99,9 +99,8 @@ def difficulty_split(
         return bool(transfer_gains(with_items(), split.items[None])[0] < -_CARRIES_OVER)
 
     splits = (replace(split, needed=max(split.needed, bic)) for split in found if split)
-    return choose(
-        (split for split in splits if split.promising and not parts_one_skill(split)), gain
-    )
+    wanted = (split for split in splits if split.promising and not parts_one_skill(split))
+    return choose(practice, wanted, gain)
 
 
 def _best_group(curve: Curve, present: Present, sums: Floats, scope: Scope) -> Split | None:

@@ -115,6 +115,16 @@ class Practice:
         among = earlier.take(self.place, axis=1) - earlier.take(self.first, axis=1)
         return np.where(inside, among, self.count - among)
 
+    def students_of(self, splits: Mask) -> Ints:
+        """For each split, the students with a fitted step on its side that has fewer."""
+        inside = self.by_item.to_tags(splits).take(self.order, axis=1)
+        fitted, starts = self.outcome[self.order] != 0, np.flatnonzero(self.count[self.order] == 0)
+        one, other = (
+            np.logical_or.reduceat(side & fitted, starts, axis=1).sum(axis=1)
+            for side in (inside, ~inside)
+        )
+        return np.asarray(np.minimum(one, other))
+
     def part(self, items: Mask) -> "Practice":
         """These items as a KC of their own."""
         kept = self.by_item.to_tags(items)

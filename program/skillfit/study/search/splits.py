@@ -15,6 +15,8 @@ from skillfit.study.search.stopping import PROMISING, gain_needed
 DATA = "data"
 # No side of a split has fewer fitted steps, and no item with fewer is placed by its own outcomes.
 LEAST_STEPS = 10
+# With fewer on a side, a split would tell of those students rather than of its items.
+LEAST_STUDENTS = 5
 # The candidates that are recounted together have at most this many tags, within these bounds.
 _TAGS_AT_ONCE, _FEWEST, _MOST = 4_000_000, 8, 128
 
@@ -58,14 +60,20 @@ class Split:
         return self.gain > PROMISING * self.needed
 
 
-def choose(found: Iterable[Split | None], gain: Callable[[Mask], float]) -> Split | None:
+def choose(
+    practice: Practice, found: Iterable[Split | None], gain: Callable[[Mask], float]
+) -> Split | None:
     """Fit the promising splits, and take the best that passes.
 
     Each pays for the ways that it was chosen from. So a named factor wins over the data alone,
     unless those explain clearly more.
     """
     promising = (split for split in found if split and split.promising)
-    fitted = (replace(split, gain=gain(split.items)) for split in promising)
+    fitted = (
+        replace(split, gain=gain(split.items))
+        for split in promising
+        if practice.students_of(split.items[None])[0] >= LEAST_STUDENTS
+    )
     passing = (split for split in fitted if split.gain > split.needed)
     return max(passing, key=lambda split: split.gain - split.log_ways, default=None)
 
@@ -106,7 +114,7 @@ def best_level(
         return None
     tried = rows[np.argsort(-promise[rows], kind="stable")[: at_once(practice)]]
     splits = present.members[tried].toarray()
-    gains = estimate(splits)
+    gains = np.where(practice.students_of(splits) < LEAST_STUDENTS, -np.inf, estimate(splits))
     best = int(gains.argmax())
     return present.split(tried[[best]], splits[best], gains[best], math.log(len(rows)), scope)
 

@@ -40,7 +40,7 @@ def transfer_split(curve: Curve, scope: Scope) -> Split | None:
         inside = present.members @ seen
         found.append(best_level(practice, present, inside * (seen.sum() - inside), estimate, scope))
     found.append(_by_carry_over(curve, scope) if scope.data else None)
-    return choose(found, partial(_exact_gain, practice))
+    return choose(practice, found, partial(_exact_gain, practice))
 
 
 def transfer_gains(curve: Curve, splits: Mask) -> Floats:
