@@ -27,7 +27,8 @@ LAYERS = [
     "__main__",
 ]
 STRANGERS = {("afm", "skills"), ("skills", "afm")}
-HEAVY = {"numpy", "pyarrow", "pandas", "scipy", "statsmodels", "matplotlib", "xgboost", "joblib"}
+FITTING = {"numpy", "pyarrow", "pandas", "scipy", "joblib"}
+HEAVY = FITTING | {"statsmodels", "matplotlib", "xgboost"}
 
 
 def imports_by_module():
@@ -75,8 +76,8 @@ def test_no_module_imports_itself_by_way_of_others():
     ("arguments", "expected"),
     [
         (["--help"], set()),
-        (["afm", SHIPPED, "--out", "out", "--no-plots"], {"numpy", "pyarrow", "pandas", "scipy"}),
-        (["afm", SHIPPED, "--out", "out"], {"numpy", "pyarrow", "pandas", "scipy", "matplotlib"}),
+        (["afm", SHIPPED, "--out", "out", "--no-plots"], FITTING),
+        (["afm", SHIPPED, "--out", "out"], FITTING | {"matplotlib"}),
     ],
 )
 def test_heavy_libraries_load_only_where_needed(arguments, expected, tmp_path):
