@@ -75,7 +75,7 @@ class SkillCount(Displayed, Count):
         with output_folder(
             Destination(Path(out), force), "count", (), options.presentation
         ) as folder:
-            _fill(folder, self, options)
+            write_results(folder, self, options)
 
     def _parts(self) -> tuple[str, list[str], list[pd.DataFrame]]:
         return (
@@ -118,10 +118,10 @@ def run(file: Path, out: Destination, options: CountOptions) -> Summary:
         responses = read_responses(file, options.reading)
         announce(_STAGE, 0, 3)
         result = SkillCount.of(responses, model)
-        return _fill(folder, result, options).pointing_to(out)
+        return write_results(folder, result, options).pointing_to(out)
 
 
-def _fill(folder: Path, result: SkillCount, options: CountOptions) -> Summary:
+def write_results(folder: Path, result: SkillCount, options: CountOptions) -> Summary:
     announce(_STAGE, 1, 3)
     groups = result.group_items(options.skills)
     doubts = result.warnings + groups.warnings
