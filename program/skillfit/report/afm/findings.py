@@ -6,7 +6,7 @@ import pandas as pd
 
 from skillfit.read.header import listing
 from skillfit.report.afm.mixed_findings import describe_groups, describe_mixed_model
-from skillfit.report.afm.score_findings import describe_scores
+from skillfit.report.afm.score_findings import VISIBLE_GAP, describe_scores
 from skillfit.settings import AFM, AFM_S, MIXED_MODELS
 from skillfit.study.advice import LESS_PRACTICE, MORE_PRACTICE, NO_LEARNING
 from skillfit.study.analysis import Analysis
@@ -117,18 +117,22 @@ def _slipping_predicts(analysis: Analysis, evident: bool) -> list[str]:
     if AFM not in analysis.models:
         return []
     stats = analysis.tables["model_fit"].set_index("model")
-    scores = {"AIC": stats["aic"], "BIC": stats["bic"]}
+    gains = {name.upper(): stats[name][AFM] - stats[name][AFM_S] for name in ("aic", "bic")}
     for kind, rows in analysis.tables["cv_rmse"].groupby("cv_type", sort=False):
-        scores[f"{kind} folds"] = rows.set_index("model")["rmse"]
-    preferring: dict[str, list[str]] = {AFM: [], AFM_S: []}
-    for name, score in scores.items():
-        preferring[AFM_S if score[AFM_S] < score[AFM] - 1e-8 else AFM].append(name)
-    agreeing, other = (AFM_S, AFM) if evident else (AFM, AFM_S)
-    if not preferring[other]:
-        return [f"{agreeing} is also the better model by {joined(preferring[agreeing])}."]
-    rest = f", and {agreeing} by {joined(preferring[agreeing])}" if preferring[agreeing] else ""
-    why = "" if evident else " A slip term can also soak up errors on hard items and thin KCs."
-    return [f"Yet {other} is the better model by {joined(preferring[other])}{rest}.{why}"]
+        rmse = rows.set_index("model")["rmse"]
+        gains[f"{kind} folds"] = rmse[AFM] - rmse[AFM_S]
+    preferring = {
+        model: names
+        for model, sign in ((AFM, -1), (AFM_S, 1))
+        if (names := [name for name, gain in gains.items() if sign * gain >= VISIBLE_GAP])
+    }
+    verdicts = [f"{model} is better by {joined(names)}" for model, names in preferring.items()]
+    if equal := [name for name, gain in gains.items() if abs(gain) < VISIBLE_GAP]:
+        verdicts.append(f"they are equal by {joined(equal)}")
+    dissent = (AFM if evident else AFM_S) in preferring
+    opening = "The criteria disagree: " if len(preferring) > 1 else "Yet " * dissent
+    why = " A slip term can also soak up errors on hard items and thin KCs."
+    return [f"{opening}{'; '.join(verdicts)}.{why * (dissent and not evident)}"]
 
 
 def _advice(analysis: Analysis) -> list[str]:
@@ -138,7 +142,9 @@ def _advice(analysis: Analysis) -> list[str]:
         for advice, sentence in _ADVICE.items()
         if len(kcs := table["kc"][table["advice"] == advice])
     ]
-    return lines or ["No KC clearly lacks learning, or clearly needs more or less practice."]
+    return lines or [
+        "There is no clear evidence that any KC lacks learning, or needs more or less practice."
+    ]
 
 
 def _uneven_items(analysis: Analysis) -> list[str]:
@@ -168,9 +174,9 @@ def _slopes(analysis: Analysis) -> list[str]:
         return ["No KC is practised twice, so the data say nothing of learning."]
     fit = analysis.trusted
     clear = abs(fit.solution.weights["fixed_slope"][0]) > Z_95 * fit.errors["fixed_slope"][0]
-    doubt = "" if clear else " The data cannot tell the average slope from 0."
-    median = f"{slopes.median():z.3f} logits an opportunity"
-    return [f"The median adjusted slope is {median} ({name}).{doubt}"]
+    if not clear:
+        return [f"The data cannot tell the average KC's adjusted slope from 0 ({name})."]
+    return [f"The median adjusted slope is {slopes.median():z.3f} logits an opportunity ({name})."]
 
 
 def _categories(analysis: Analysis) -> str:
@@ -187,10 +193,13 @@ def _doubts(analysis: Analysis) -> list[str]:
     ]
     if len(first.inseparable) > _NAMES_SHOWN:
         lines.append(f"So it is with {counted(len(first.inseparable) - _NAMES_SHOWN, 'more set')}.")
-    for name, estimates in analysis.estimates.items():
-        if flagged := estimates.flags.drop(columns="slope_at_zero").any(axis=1).sum():
-            lines.append(
-                f"The data do not determine every {name} estimate of {counted(flagged, 'KC')}; "
-                "see the flag column."
-            )
+    flagged = [
+        f"{counted(count, 'KC')} under {name}"
+        for name, estimates in analysis.estimates.items()
+        if (count := estimates.flags.drop(columns="slope_at_zero").any(axis=1).sum())
+    ]
+    if flagged:
+        lines.append(
+            f"The data do not determine every estimate of {joined(flagged)}; see the flag column."
+        )
     return lines

@@ -8,7 +8,7 @@ from skillfit.study.baselines import ITEM_MEAN, KC_MEAN, OVERALL_MEAN
 from skillfit.text import joined
 
 # RMSEs are shown to four places, so a smaller gap could not be seen in the tables.
-_VISIBLE = 1e-4
+VISIBLE_GAP = 1e-4
 _BASELINES = {
     OVERALL_MEAN: "the overall mean",
     KC_MEAN: "each KC's mean",
@@ -20,7 +20,9 @@ def describe_scores(analysis: Analysis) -> list[str]:
     """Each loss is told once, against the simplest baseline that wins on that kind of fold."""
     tables = analysis.tables
     both = tables["cv_rmse"].merge(tables["cv_baselines"], on="cv_type", suffixes=("", "_mean"))
-    lost = both[both["rmse"] > both["rmse_mean"] + _VISIBLE].drop_duplicates(["model", "cv_type"])
+    lost = both[both["rmse"] > both["rmse_mean"] + VISIBLE_GAP].drop_duplicates(
+        ["model", "cv_type"]
+    )
     lines = [
         _loss(rows, words)
         for baseline, words in _BASELINES.items()
@@ -38,10 +40,10 @@ def _loss(rows: pd.DataFrame, baseline: str) -> str:
     (kinds, names), *others = models.items()
     rest = "".join(f", and {joined(also)} on {where} folds" for where, also in others)
     worst = rows.iloc[int((rows["rmse"] - rows["rmse_mean"]).argmax())]
-    most = "at worst, " * (len(rows) > 1)
+    most = " at the widest" * (len(rows) > 1)
     return (
         f"{joined(names)} predict{'s' * (len(names) == 1)} worse than {baseline} on {kinds} folds"
-        f"{rest} ({most}an RMSE of {worst['rmse']:.4f} against {worst['rmse_mean']:.4f})."
+        f"{rest} (RMSE {worst['rmse']:.4f} against {worst['rmse_mean']:.4f}{most})."
     )
 
 
