@@ -6,11 +6,13 @@ import subprocess
 import sys
 import zipfile
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
 from resaving import workbook, zipped
 
+import skillfit
 from examples import KC, OPPORTUNITY, OUTCOME, STUDENT
 
 resource = pytest.importorskip("resource")
@@ -37,12 +39,6 @@ def many_rows():
     return data.getvalue().to_pybytes()
 
 
-def long_matrix():
-    return b"student,item,correct\n" + b"".join(
-        b"s%d,q%d,1\n" % (n, n % 4000) for n in range(90_000)
-    )
-
-
 CASES = {
     "gzip bomb": ("afm", lambda: gzip.compress(HEADER) + gzip.compress(ROW * 2**20) * 900),
     "zip bomb": ("afm", lambda: zipped({"x.txt": HEADER + ROW * 20_000_000})),
@@ -54,7 +50,6 @@ CASES = {
     "Parquet rows": ("afm", many_rows),
     "items": ("count", lambda: (b"0,1," * 3000 + b"1\n") * 5),
     "students": ("count", lambda: b"0,1,1\n1,0,0\n" * 200_000),
-    "cells": ("count", long_matrix),
 }
 
 
@@ -73,3 +68,8 @@ def test_refused_under_a_cap(case, tmp_path):
     assert "past the limit" in done.stderr or "from 1 to 10,000,000" in done.stderr
     assert done.stderr.count("\n") == 1
     assert not (tmp_path / "out").exists()
+
+
+def test_a_matrix_of_too_many_cells_is_refused():
+    with pytest.raises(skillfit.InputError, match="past the limit of 100,000,000 cells"):
+        skillfit.count_skills(np.broadcast_to(0.0, (25_001, 4000)))

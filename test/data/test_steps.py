@@ -16,6 +16,7 @@ def test_any_column_comes_with_a_value_a_step():
     assert steps.column("step duration sec").tolist() == FRAME["Step Duration (sec)"].tolist()
     assert steps.has_column("HINTS")
     assert not steps.has_column("School")
+    assert list(steps.columns(["hints", "School", "Corrects"])) == ["hints", "Corrects"]
     with pytest.raises(skillfit.InputError, match=r'no columns named "School".*"Hints"'):
         steps.column("School")
 

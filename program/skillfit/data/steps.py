@@ -116,6 +116,12 @@ class Steps:
         table, rows = (having or self._sources())[0]
         return in_sorted_order(table.column(table.meanings({}).named(name))[rows])
 
+    def columns(self, wanted: Sequence[str]) -> dict[str, pd.Categorical]:
+        """Those of the `wanted` columns that the input has, read in one pass."""
+        table = self._log.table
+        table.read([at for name in wanted for at in names.best_matches(name, table.header)])
+        return {name: self.column(name) for name in wanted if self.has_column(name)}
+
     def _sources(self) -> list[tuple[Table, Ints | slice]]:
         """A column that a rollup lacks is taken from each step's first transaction."""
         table, rows = self._log.table, self._answers.rows

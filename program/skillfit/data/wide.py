@@ -38,7 +38,7 @@ def _numbered(word: str, count: int) -> list[str]:
 
 def read_array(array: Any, options: ReadOptions) -> Matrix:
     try:
-        values = np.ma.filled(np.ma.asarray(array).astype(float), np.nan)
+        values = np.ma.filled(np.ma.asanyarray(array).astype(float, copy=False), np.nan)
     except (TypeError, ValueError) as error:
         raise InputError("Give the responses as a path, a DataFrame or an array.") from error
     if values.ndim != 2:

@@ -17,9 +17,10 @@ def effort_curves(steps: Steps, kc_model: str) -> pd.DataFrame:
     """
     tags, measured = steps.tags(kc_model), {}
     used = steps.usable(kc_model)[tags.step]
+    found = steps.columns([column for column, _ in _MEASURES.values()])
     for name, (column, _) in _MEASURES.items():
-        if steps.has_column(column):
-            values = numbers(steps.column(column))[tags.step[used]]
+        if column in found:
+            values = numbers(found[column])[tags.step[used]]
             if np.isfinite(values).any():
                 measured[name] = values
     if not measured:
