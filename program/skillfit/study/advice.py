@@ -23,15 +23,18 @@ _LEAST_OPPORTUNITIES = 3
 
 
 def practice_by_kc(sample: Sample) -> pd.DataFrame:
-    """Each KC's steps, and the last opportunity of its median and of its busiest student."""
+    """Each KC's steps, its first opportunity, and its median and its busiest student's last."""
     design = sample.design
     student = design.to_tags(design.student)
     order = stable_order(design.kc, student)
     starts, steps = runs(design.kc[order], student[order])
     last = np.maximum.reduceat(design.practice[order], starts).astype(np.int64) + 1
-    by_kc = pd.DataFrame({"steps": steps, "last": last}).groupby(design.kc[order[starts]])
+    first = np.minimum.reduceat(design.practice[order], starts).astype(np.int64) + 1
+    pairs = pd.DataFrame({"steps": steps, "first": first, "last": last})
+    by_kc = pairs.groupby(design.kc[order[starts]])
     table = {
         "observations": by_kc["steps"].sum(),
+        "first_opportunity": by_kc["first"].min(),
         "usual_opportunities": by_kc["last"].median().astype(np.int64),
         "most_opportunities": by_kc["last"].max(),
     }
@@ -46,11 +49,12 @@ def advise(
     The cost is the KC's errors or, where less practice may do, its steps.
     """
     usual, steps = (practice[name].to_numpy() for name in ("usual_opportunities", "observations"))
-    first, last = _error_rates(fit, 0 * usual), _error_rates(fit, usual - 1)
+    start = practice["first_opportunity"].to_numpy()
+    first, last = _error_rates(fit, start - 1), _error_rates(fit, usual - 1)
     slope, margin = fit.solution.totals["slope"], Z_95 * fit.errors["slope"]
     known = ~(flags["intercept_not_identified"] | flags["slope_not_identified"]).to_numpy()
-    practised = known & (usual >= _LEAST_OPPORTUNITIES)
-    flat = (slope + margin < _SMALL_SLOPE) & ((slope + margin) * (usual - 1) < _SMALL_GAIN)
+    practised = known & (usual - start + 1 >= _LEAST_OPPORTUNITIES)
+    flat = (slope + margin < _SMALL_SLOPE) & ((slope + margin) * (usual - start) < _SMALL_GAIN)
     cases = {
         LESS_PRACTICE: practised & (np.maximum(first[2], last[2]) < limits.low_error),
         NO_LEARNING: practised
@@ -63,12 +67,12 @@ def advise(
     reasons = [""] * len(advice)
     for kc in np.flatnonzero(advice != ""):
         at, (low, rate, high) = (
-            (1, first[:, kc]) if advice[kc] == LESS_PRACTICE else (usual[kc], last[:, kc])
+            (start[kc], first[:, kc]) if advice[kc] == LESS_PRACTICE else (usual[kc], last[:, kc])
         )
         reasons[kc] = (
             f"the average student's error rate at opportunity {at} is {rate:.0%} ({low:.0%} to "
-            f"{high:.0%}), and the adjusted slope {slope[kc]:.3f} ({slope[kc] - margin[kc]:.3f} "
-            f"to {slope[kc] + margin[kc]:.3f})"
+            f"{high:.0%}), and the adjusted slope {slope[kc]:z.3f} ({slope[kc] - margin[kc]:z.3f} "
+            f"to {slope[kc] + margin[kc]:z.3f})"
         )
     errors = np.bincount(
         sample.design.kc[sample.design.to_tags(~sample.correct)], minlength=len(steps)
