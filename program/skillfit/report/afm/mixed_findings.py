@@ -65,7 +65,7 @@ def describe_groups(analysis: Analysis) -> list[str]:
     lines = []
     for row in analysis.tables["groups"].itertuples():
         groups = f'"{row.group}" ({row.students:,} students) and "{row.versus}" '
-        f"({row.versus_students:,})"
+        groups += f"({row.versus_students:,})"
         verb = "differ" if row.p_value < _GROUP_LEVEL and row.converged else "do not clearly differ"
         lines.append(
             f"The groups {groups} {verb} in {_GROUP_TERMS[row.term]}: the first minus the second "
