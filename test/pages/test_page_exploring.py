@@ -170,7 +170,8 @@ def test_a_table_filters_and_downloads_what_matches(visit, results):
 def test_each_model_has_its_own_ranking_and_names_lead_to_it(visit, results):
     page, ranking = visit("compare"), read_csv(results("compare") / "ranking.csv")
     tables = page.locator("[data-name=ranking]").all()
-    for table, (_, rows) in zip(tables, ranking.groupby("model", sort=False), strict=True):
+    for table, model in zip(tables, ranking.model.unique(), strict=True):
+        rows = ranking[(ranking.model == model) | (ranking.kc_model == "(no KCs)")]
         assert column_of(table, "KC model") == rows.kc_model.tolist()
         assert column_of(table, "RMSE on item folds") == [f"{r:.4f}" for r in rows.item_rmse]
     page.locator(".findings a").first.click()

@@ -22,8 +22,9 @@ from skillfit.text import one_line
 # Okabe and Ito's colours, which stay apart for colour-blind readers and in grey.
 BLUE, ORANGE, GREEN, GREY, BLACK = "#0072B2", "#D55E00", "#009E73", "#999999", "#222222"
 # For the models of a run and for groups, in their order, as in assets/charts.css.
-MODEL_STYLES = [(BLUE, "-", "o"), (ORANGE, "--", "s"), (GREEN, ":", "^")]
 SERIES_COLOURS = [BLUE, ORANGE, GREEN, "#CC79A7", "#E69F00", "#56B4E9"]
+MARKERS = "os^Dv"
+MODEL_STYLES = list(zip(SERIES_COLOURS, ["-", "--", ":", "-.", "--"], MARKERS, strict=False))
 _OTHER_SCRIPTS = re.compile(
     r"Noto Sans(?! Mono)|Arial Unicode|YaHei|Yu Gothic|Malgun|Nirmala|Hiragino Sans"
 )

@@ -22,6 +22,7 @@ from skillfit.progress import tracked
 from skillfit.report.figures import (
     BLACK,
     GREY,
+    MARKERS,
     MODEL_STYLES,
     SERIES_COLOURS,
     figure_style,
@@ -82,7 +83,7 @@ class _ErrorRates:
         self.observed.set(marker="o", markeredgewidth=0.7, markersize=3.5, clip_on=False)
         self.lines = {
             model: axes.plot([], [], color=colour, linestyle=dashes, linewidth=1.7)[0]
-            for model, (colour, dashes, _) in zip(analysis.models, cycle(MODEL_STYLES))
+            for model, (colour, dashes, _) in zip(analysis.models, MODEL_STYLES, strict=False)
         }
         key = Patch(**_BAND), self.observed  # type: ignore[arg-type]
         self.handles: list[Any] = [key, *self.lines.values()]
@@ -165,7 +166,7 @@ def _draw_groups(analysis: Analysis, stem: Path, formats: Sequence[str]) -> None
     groups = {str(name): own for name, own in curves[curves["kc"] == ""].groupby("group")}
     with figure_style([*groups, str(analysis.options.group)]):
         figure = Figure(figsize=(6, 4), layout="constrained")
-        axes, styles = figure.subplots(), zip(cycle(SERIES_COLOURS), cycle("os^Dv"))
+        axes, styles = figure.subplots(), zip(cycle(SERIES_COLOURS), cycle(MARKERS))
         for curve, (colour, marker) in zip(groups.values(), styles, strict=False):
             points = visible_points(curve, least)
             observed = axes.plot([], [], color=colour, marker=marker, linewidth=1)[0]

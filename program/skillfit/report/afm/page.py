@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from skillfit.report.afm.findings import describe_data, findings_of, warnings_of
+from skillfit.report.afm.mixed_findings import PFA_CAVEAT
 from skillfit.report.afm.page_tables import (
     TITLES,
     held_out_scores,
@@ -51,7 +52,9 @@ def write_report(path: Path, analysis: Analysis, record: Mapping[str, Any]) -> N
         estimates={model: kc_estimates(analysis, model).iloc[order] for model in analysis.models},
         flags={flag: meaning for flag, meaning in FLAGS.items() if raised.get(flag)},
         terms=model_terms(analysis.tables),
-        mixed=analysis.model in MIXED_MODELS,
+        additive=[model for model in analysis.models if model not in MIXED_MODELS],
+        mixed=[model for model in analysis.models if model in MIXED_MODELS],
+        pfa_caveat=PFA_CAVEAT,
         spread=student_spread(analysis.students),
         fits=fit_overview(analysis).filter(regex="(?<!_cv)$"),
         scores=held_out_scores(analysis.tables),

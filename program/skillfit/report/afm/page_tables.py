@@ -93,11 +93,11 @@ def model_terms(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
 
 def held_out_scores(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """The models and the baselines, side by side for each kind of fold."""
-    parts = [tables["cv_rmse"]]
-    if "cv_baselines" in tables:
-        baselines = tables["cv_baselines"]
-        parts.append(baselines.assign(model="Baseline: " + baselines["baseline"]))
-    scores = pd.concat(parts).filter(["cv_type", "model", "rmse", "auc", "log_loss"])
+    baselines = tables["cv_baselines"]
+    baselines = baselines.assign(model=[f"Baseline: {name}" for name in baselines["baseline"]])
+    scores = pd.concat([tables["cv_rmse"], baselines])[
+        ["model", "cv_type", "rmse", "auc", "log_loss"]
+    ]
     return scores.iloc[np.argsort(pd.factorize(scores["cv_type"])[0], kind="stable")]
 
 

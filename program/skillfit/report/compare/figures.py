@@ -1,7 +1,6 @@
 """Figures for comparisons: the gap to the best model, and the paper's slip rates."""
 
 from collections.abc import Sequence
-from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -38,9 +37,9 @@ def _draw_gaps(gaps: pd.DataFrame, stem: Path, formats: Sequence[str]) -> None:
         figure = Figure(figsize=(6.5, 1.3 + 0.22 * len(names)), layout="constrained")
         axes = figure.subplots()
         axes.axvline(0, color=GREY, linewidth=0.8)
-        for at, (model, (colour, _, marker)) in enumerate(zip(models, cycle(MODEL_STYLES))):
+        for at, (model, (colour, _, marker)) in enumerate(zip(models, MODEL_STYLES, strict=False)):
             rows = gaps[gaps["model"] == model]
-            y = names.get_indexer(rows["kc_model"]) + 0.3 * (at - (len(models) - 1) / 2)
+            y = names.get_indexer(rows["kc_model"]) + 0.6 * ((at + 0.5) / len(models) - 0.5)
             gap = rows["rmse_difference"].to_numpy()
             low, high = (rows[end].clip(upper=limit) for end in ("low", "high"))
             far = gap > limit

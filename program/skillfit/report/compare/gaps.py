@@ -8,7 +8,7 @@ from skillfit.study.comparison import FileComparison
 def ranking_with_gaps(file: FileComparison) -> pd.DataFrame:
     """With `rmse_difference`, `low` and `high` on the folds that decide, if any were run."""
     ranking, differences = file.ranking.table, file.differences_to_best
-    deciding = differences[differences["cv_type"] == file.ranking.criterion.removesuffix("_rmse")]
+    deciding = differences[differences["cv_type"] == file.ranking.cv_type]
     if deciding.empty:
         return ranking
     gaps = deciding[["kc_model", "model", "rmse_difference", "low", "high"]]
