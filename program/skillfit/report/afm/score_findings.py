@@ -29,7 +29,7 @@ def describe_scores(analysis: Analysis) -> list[str]:
         if len(rows := lost[lost["baseline"] == baseline])
     ]
     if lines:
-        lines[-1] += _remedy(analysis, set(lost["baseline"]))
+        lines[-1] += _remedy(analysis, lost)
     return lines
 
 
@@ -47,9 +47,12 @@ def _loss(rows: pd.DataFrame, baseline: str) -> str:
     )
 
 
-def _remedy(analysis: Analysis, winners: set[str]) -> str:
+def _remedy(analysis: Analysis, lost: pd.DataFrame) -> str:
     mixed = analysis.model in MIXED_MODELS
-    if ITEM_MEAN in winners and not analysis.options.item_effects:
+    if (lost["baseline"] == ITEM_MEAN).any() and not analysis.options.item_effects:
         options = "--item-effects" if mixed else "--model mixed --item-effects"
         return f" Try `{options}`, which allows for items that differ."
+    if (lost["cv_type"] == "student").all():
+        why = " A new student is predicted as average, which fails where students differ widely."
+        return why + " `--model mixed` helps only if KCs are thin too." * (not mixed)
     return "" if mixed else " Try `--model mixed`, which draws uncertain KCs towards the average."
