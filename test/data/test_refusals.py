@@ -4,6 +4,7 @@ import contextlib
 import gzip
 
 import pytest
+from course import course
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from resaving import ANY_TABLE, excel_text, zipped
@@ -95,9 +96,10 @@ def test_messages_do_not_quote_answers():
 
 
 MATRIX = STEPS[[STUDENT, "Incorrects", "Hints", "Corrects"]].assign(q=list("01" * 30))
+LOG = course(1).explode("skill")[::-1].astype(str)
 SAMPLES = [
     save(frame)
-    for frame in (STEPS[:12], simulated(12, 2, kcs_per_step=2, transactions=True), MATRIX)
+    for frame in (STEPS[:12], simulated(12, 2, kcs_per_step=2, transactions=True), MATRIX, LOG)
     for save in (lambda frame: as_text(frame).encode(), *ANY_TABLE.values())
 ]
 PIECES = [

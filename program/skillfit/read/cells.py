@@ -17,7 +17,7 @@ from skillfit.arrays import Floats, Ints, Mask, compact, renumbering
 # How DataShop, R, pandas, Excel and databases write a missing value.
 BLANKS = frozenset({"", "."})
 MISSING = BLANKS | {"NA", "<NA>", "N/A", "#N/A", "n/a", "NaN", "nan", "NULL", "null", "None"}
-_NUMBER = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$"
+_NUMBER = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?0*[0-9]{1,2})?$"
 _GROUP_MARKS = ",. '\u00a0\u202f\u2019"
 
 
