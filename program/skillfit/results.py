@@ -193,7 +193,10 @@ class Comparison(Displayed, ComparedFiles):
             compare.write_results(folder, self, shown, self.files[0].steps.options)
 
     def _parts(self) -> tuple[str, list[str], list[pd.DataFrame]]:
-        lines = [line for file in self.files for line in findings_of(file) + warnings_of(file)]
+        lines = []
+        for file in self.files:
+            lines += findings_of(file) + warnings_of(file)
+            lines += file.steps.describe_reading(file.ranking.best_kc_model)
         return "Comparison of KC models", lines, [self.ranking]
 
 

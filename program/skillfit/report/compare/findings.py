@@ -5,7 +5,7 @@ from skillfit.report.afm.findings import describe_skipped, describe_unconverged
 from skillfit.report.afm.mixed_findings import PFA_CAVEAT
 from skillfit.settings import MIXED_MODELS, PFA
 from skillfit.study.comparison import FileComparison
-from skillfit.study.ranking import BEST, NOT_TESTED, TIED, Ranking
+from skillfit.study.ranking import BEST, NOT_TESTED, TIED, WORSE, Ranking
 from skillfit.study.sample import BASELINE
 from skillfit.text import counted
 
@@ -38,7 +38,6 @@ def findings_of(file: FileComparison) -> list[str]:
         _FLATTERY,
         f"The comparison has {counted(len(coverage.compared), 'KC model')} on "
         f"{coverage.rows.sum():,} of {counted(len(file.steps), 'step')}{lost}.",
-        *file.steps.describe_reading(ranking.best_kc_model),
     ]
 
 
@@ -93,8 +92,8 @@ def _the_seed(ranking: Ranking) -> list[str]:
         rival.fitted.kc_model
         for rival, leader in ranking.open_pairs
         if best.key == leader.key
-        and rival.original != best.original
-        and ranking.verdict(rival) == TIED
+        and rival.original not in (best.original, BASELINE)
+        and ranking.verdict(rival) != WORSE
     ]
     if rivals:
         return [

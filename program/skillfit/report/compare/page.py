@@ -38,12 +38,11 @@ def _file(file: FileComparison, scope: str) -> dict[str, Any]:
     ranking, kind = ranking_with_gaps(file), f"{scope}kc_model"
     rankings = {model: _ranking_under(model, ranking) for model in file.ranking.leaders}
     leaders = next(iter(rankings.values())).head(_LEADERS)
-    reading = file.steps.describe_reading(file.ranking.best_kc_model)
     return {
         "name": file.name,
         "scope": scope,
-        "findings": [line for line in findings_of(file) if line not in reading],
-        "reading": reading,
+        "findings": findings_of(file),
+        "reading": file.steps.describe_reading(file.ranking.best_kc_model),
         "warnings": warnings_of(file),
         "links": links_to(kind, [*file.tables["coverage"]["kc_model"], BASELINE]),
         "best": ranking.iloc[0],

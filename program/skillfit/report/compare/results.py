@@ -32,7 +32,7 @@ def _top(ranking: Ranking, model: str) -> pd.DataFrame:
 def summarise(comparison: ComparedFiles) -> str:
     lines = []
     for file in comparison.files:
-        lines.append(file.name)
+        lines += [file.name, *file.steps.describe_reading(file.ranking.best_kc_model), ""]
         for model in file.ranking.leaders:
             lines += [f"Under {model}:", format_table(_top(file.ranking, model)), ""]
         lines += [*(f"- {line}" for line in findings_of(file)), ""]
