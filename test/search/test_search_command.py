@@ -54,8 +54,6 @@ def test_the_files_agree_with_each_other(export, steps, tmp_path):
 
 def test_the_library_writes_the_same_files(export, tmp_path):
     run("search", export, *SEARCH, "--cv=none", "--no-plots", "--out", tmp_path / "command")
-    found = skillfit.search(export, kc_model="Lumped", factors="KC (True)", cv="none")
-    assert found.moves.by[0] == "True"
     found = skillfit.search(export, kc_model="Lumped", factors="hidden", cv="none")
     found.write(tmp_path / "library", plot_formats=())
     for path in (tmp_path / "command").iterdir():
@@ -63,6 +61,13 @@ def test_the_library_writes_the_same_files(export, tmp_path):
             path.stem in ("run", "report", ".skillfit-files")
         )
     assert read_csv(tmp_path / "library" / "held_out.csv").empty
+
+
+@pytest.mark.parametrize("name", ["True", "KC (True)", "true"])
+def test_another_kc_model_is_a_factor(name, export, tmp_path):
+    options = "--kc-model=Lumped", "--cv=none", "--no-plots"
+    run("search", export, *options, "--factor", name, "--out", tmp_path / "out")
+    assert ",k1,True," in (tmp_path / "out" / "moves.csv").read_text().replace('"', "")
 
 
 def test_datashops_import_has_the_exports_own_step_ids(export, steps, tmp_path):
