@@ -6,7 +6,7 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 import pytest
-from page_examples import HOSTILE, JOBS, column_of, course, table_of
+from page_examples import HOSTILE, JOBS, column_of, course, drawn, table_of
 from playwright.sync_api import expect
 
 from examples import STUDENT, read_csv
@@ -69,6 +69,15 @@ def test_the_address_remembers_the_view_and_keys_reach_it(visit):
     again.get_by_role("link", name="All KCs").click()
     expect(again.locator(".card")).to_have_count(10)
     expect(again.locator("#kcs")).to_be_in_viewport()
+
+
+def test_going_back_finds_the_card_that_was_chosen(visit):
+    page = visit("afm", "#kcs")
+    card = page.locator(".card").last
+    card.click()
+    expect(page.locator("#kc-view")).to_be_visible()
+    page.go_back()
+    expect(card).to_be_in_viewport()
 
 
 def test_a_name_that_the_page_lacks_is_searched_for(visit):
@@ -179,6 +188,29 @@ def test_each_model_has_its_own_ranking_and_names_lead_to_it(visit, results):
     other = visit("compare", f"#kc_model={quote(HOSTILE[1])}")
     expect(other.locator("tr.marked .key")).to_have_text(HOSTILE[1])
     expect(other.locator("tr.marked")).to_be_in_viewport()
+
+
+def test_the_count_lists_and_filters_each_skills_items(visit, results):
+    page, items = visit("count"), read_csv(results("count") / "item_skills.csv")
+    second, table = sorted(items.item[items.skill == 2]), table_of(page, "item_skills")
+    table_of(page, "skills").get_by_role("link", name="2").click()
+    expect(page.locator("h3:target")).to_be_in_viewport()
+    listed = page.locator("h3:target + .names li").all_text_contents()
+    assert sorted(entry.split()[0] for entry in listed) == second != []
+    table.get_by_label("Skill").select_option("2")
+    assert sorted(column_of(table, "Item")) == second
+
+
+def test_a_kc_that_the_search_split_leads_to_its_curves(visit, results):
+    page = visit("search")
+    page.locator(".findings a").first.click()
+    expect(page.locator("h3:target")).to_be_in_viewport()
+    chart = page.locator("section:has(h3:target) [data-curve]").first
+    moves = read_csv(results("search") / "moves.csv")
+    number = moves.number[moves.kc == page.locator(".findings a").first.text_content()].iloc[0]
+    points = read_csv(results("search") / "move_curves.csv")
+    points = points.query(f"number == {number} and when == 'before' and students >= 10")
+    np.testing.assert_allclose(np.vstack(drawn(chart, "dots"))[:, 1], points.error_rate, atol=0.001)
 
 
 @pytest.mark.parametrize("job", JOBS)

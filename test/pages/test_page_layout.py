@@ -11,12 +11,11 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 VIEWS = [*((job, "") for job in JOBS), ("afm", "#kc=" + "unbroken" * 12)]
-# What stands outside the window, or is clipped. A picture may scroll.
-OUTSIDE = """scrolls => [...document.querySelectorAll("body *")].filter(element => {
+# What stands outside the window, or is clipped.
+OUTSIDE = """[...document.querySelectorAll("body *")].filter(element => {
     const box = element.getBoundingClientRect(), own = getComputedStyle(element);
     const clipped = own.overflowY === "hidden" && element.scrollHeight > element.clientHeight + 1;
-    return box.width && !(scrolls && element.closest(".scroll > img"))
-        && (clipped || box.left < 0 || box.right > innerWidth + 0.5);
+    return box.width && (clipped || box.left < 0 || box.right > innerWidth + 0.5);
 }).map(element => element.textContent.slice(0, 40))"""
 
 
@@ -27,7 +26,7 @@ def test_paper_loses_no_row_column_or_digit(visit, job, address):
     printed = "".join(sheet.extract_text() for sheet in pdf.pages)
     printed = re.sub(r"\s", "", unicodedata.normalize("NFKC", printed))
     page.emulate_media(media="print")
-    assert page.evaluate(OUTSIDE, False) == []
+    assert page.evaluate(OUTSIDE) == []
     rows = page.locator("#kc-view tbody tr" if address else "main tbody tr")
     numbers = rows.evaluate_all(
         """all => all.filter(row => !row.closest("details:not([open])")).map(row =>
@@ -45,7 +44,7 @@ def test_paper_loses_no_row_column_or_digit(visit, job, address):
 @pytest.mark.parametrize(("job", "address"), VIEWS)
 def test_a_narrow_window_cuts_nothing_off(visit, job, address):
     page = visit(job, address, viewport={"width": 360, "height": 700})
-    assert page.evaluate(OUTSIDE, True) == []
+    assert page.evaluate(OUTSIDE) == []
     sizes = page.locator(".chart span:visible, td:visible").evaluate_all(
         "all => all.map(element => parseFloat(getComputedStyle(element).fontSize))"
     )

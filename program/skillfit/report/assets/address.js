@@ -6,6 +6,7 @@ const address = () => new URLSearchParams(location.hash.slice(1));
 const linkTo = (kind, name) => `#${kind}=${encodeURIComponent(name)}`;
 
 // Listeners get the address, and whether the reader moved there or only changed a setting.
+// One that has scrolled to the right place returns true.
 const addressListeners = [];
 
 function showAddress(moved) {
@@ -15,8 +16,8 @@ function showAddress(moved) {
     if (["checkbox", "radio"].includes(control.type)) control.checked = control.value === value;
     else if (control.value !== value) control.value = value;
   }
-  for (const listener of addressListeners) listener(view, moved);
-  for (const [name, value] of moved ? view : []) {
+  const scrolled = addressListeners.map(listener => listener(view, moved)).includes(true);
+  for (const [name, value] of moved && !scrolled ? view : []) {
     if (!value) document.getElementById(name)?.scrollIntoView();
   }
 }

@@ -136,12 +136,13 @@ function showKc(kc, view) {
 byId("group-curves")?.append(...largeCurve(chartOf("", new URLSearchParams("groups"))));
 
 // Where the reader left the overview, to come back to.
-let left = null;
+const left = {hash: null, top: 0, focus: null};
 
 addressListeners.push((view, moved) => {
   const name = view.get("kc") ?? items?.rows.find(({item}) => item === view.get("item"))?.kc;
-  const kc = kcs.find(row => row.kc === name), returned = main.hidden && !kc;
-  if (kc && !main.hidden) left = {top: scrollY, focus: document.activeElement};
+  const kc = kcs.find(row => row.kc === name);
+  const returned = main.hidden && !kc && location.hash === left.hash;
+  if (kc && !main.hidden) Object.assign(left, {top: scrollY, focus: document.activeElement});
   main.hidden = Boolean(kc);
   kcView.hidden = !kc;
   document.title = kc ? `${kc.kc} - ${pageTitle}` : pageTitle;
@@ -151,11 +152,13 @@ addressListeners.push((view, moved) => {
   } else if (view.has("kc")) {
     location.replace(`#kcs&find=${encodeURIComponent(name)}`);
   } else {
+    left.hash = location.hash;
     showOverview(view);
-    if (view.has("item")) items?.reveal(view.get("item"));
-    else if (returned && ![...view.values()].includes("")) {
-      scrollTo(0, left.top);
-      left.focus.focus({preventScroll: true});
-    }
+    if (moved && view.has("item")) items?.reveal(view.get("item"));
   }
+  if (returned) {
+    scrollTo(0, left.top);
+    left.focus.focus({preventScroll: true});
+  }
+  return returned;
 });

@@ -66,7 +66,7 @@ class Table {
 
   menu(name) {
     const {title} = this.layout.columns.find(column => column.name === name);
-    const values = [...groupBy(this.rows, name).keys()].filter(Boolean);
+    const values = [...groupBy(this.rows, name).keys()].map(String).filter(Boolean).sort(collator.compare);
     return element("select", {name, "aria-label": title, input: () => this.update()},
       element("option", {value: ""}, `${title}: all`),
       values.map(value => element("option", {value}, value)));
@@ -76,7 +76,7 @@ class Table {
     const matches = matcher(this.search.value);
     const texts = this.layout.columns.filter(column => column.decimals === null);
     const found = this.rows.filter(row =>
-      this.menus.every(menu => !menu.value || row[menu.name] === menu.value)
+      this.menus.every(menu => !menu.value || String(row[menu.name]) === menu.value)
       && matches(texts.map(column => row[column.name]).join("\n")));
     this.matching = this.order ? sortedBy(found, ...this.order) : found;
     this.draw();
