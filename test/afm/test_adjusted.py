@@ -119,7 +119,7 @@ def test_advice_names_each_trouble_and_its_cost():
 
 
 def test_a_few_students_are_no_ground_for_advice():
-    table = skillfit.fit(curves(SHAPES, 2), model="afm").categories()
+    table = skillfit.fit(curves(SHAPES, 9), model="afm").categories()
     assert set(table.advice) == {""}
 
 

@@ -236,3 +236,10 @@ def test_unseen_levels_get_the_fixed_effects(steps):
 def test_refusals(frame, options, message):
     with pytest.raises(skillfit.InputError, match=message):
         skillfit.fit(frame, **options)
+
+
+@pytest.mark.parametrize("model", ["iafm", "pfa"])
+def test_kcs_that_are_hardly_ever_practised_twice_fit_in_every_fold(model):
+    frame = simulated(240, 3, 150, items_per_kc=1)
+    found = skillfit.cross_validate(frame, model=model, cv=["student", "item"])
+    assert found.rmse.rmse.between(0.3, 0.7).all()

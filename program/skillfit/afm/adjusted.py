@@ -25,7 +25,7 @@ from skillfit.parallel import map_parts
 
 # A fit ends when a round changes the log evidence by less than either of these.
 _TOLERANCE, _TOLERANCE_A_STEP = 0.01, 1e-6
-_MAX_ROUNDS = 100
+_MAX_ROUNDS = 80
 _FIRST_TAU_0 = 2.5
 # A smaller gain in log evidence is too rough to give the slip's error.
 _LEAST_GAIN = 0.25
@@ -111,7 +111,9 @@ class _Approximation:
         """Until the negative log evidence, which is returned, stops falling."""
         data, last, change, pace = self.layout.data, np.inf, np.inf, 1.0
         enough = max(_TOLERANCE, _TOLERANCE_A_STEP * data.steps)
-        covariance = self._covariance(self.information)
+        # Wrong answers can curve a slipping model's loss downwards, by more than new priors bear.
+        while np.isnan((covariance := self._covariance(self.information)).log_determinant):
+            self.information = {key: part / 2 for key, part in self.information.items()}
         for _ in range(_MAX_ROUNDS):
             find = partial(self.plain.logit_variance, covariance=covariance.parts)
             self.spread = list(map_parts(find, range(len(data.blocks))))

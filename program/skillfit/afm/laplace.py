@@ -33,6 +33,7 @@ _FAR = 0.3
 _MAX_STEPS, _HALVINGS = 100, 6
 # Variances, in squared logits of a typical step. The least keeps every S_g invertible.
 _FIRST_VARIANCE, _FIRST_SLOPE_VARIANCE, _LEAST_VARIANCE = 0.5, 0.1, 1e-6
+_LEAST_INFORMATION = 1e-4
 
 
 def _units(layout: Layout, grouping: str) -> Floats:
@@ -138,7 +139,11 @@ class _Marginal:
         for grouping, precision in point.precisions.items():
             own = point.covariance.parts[grouping,]
             q = precision[:, :, None] - np.einsum("ij,jkl,km->iml", precision, own, precision)
-            q += np.diag(_LEAST_VARIANCE / _units(self.layout, grouping))[:, :, None]
+            # A variance that no data see has no information, and rounding can leave less than none.
+            units, least = _units(self.layout, grouping) ** 0.5, _LEAST_INFORMATION
+            values, vectors = np.linalg.eigh(q.mean(axis=2) * np.outer(units, units))
+            lacking = (vectors * (np.maximum(np.abs(values), least) - values)) @ vectors.T
+            q += (lacking / np.outer(units, units))[:, :, None]
             blocks.append(np.einsum("ijl,kml->ikjm", q, q).reshape(precision.size, -1) / 2)
             metrics.append((self.places[grouping], q.mean(axis=2) * (q.shape[2] / 2) ** 0.5))
         loadings = overall_loadings(self.layout, point.hessian)[:, self.fixed]

@@ -33,6 +33,9 @@ _PRIORS = {
     "tau": _Prior("tau", 0.1, 0.2),
 }
 _NO_VARIANCE = 1e-8
+# Where all answers of a level are alike, its variance would grow for ever. These end that: the
+# largest SD as a multiple of its prior's, and the largest common factor on the priors' variances.
+_MOST_SDS, _MOST_FACTOR = 8, 16
 # Noise of variance v flattens a logit by sqrt(1 + this * v).
 _FLATTENING = 0.35
 # The SD of the items' variance among data sets.
@@ -97,7 +100,7 @@ class Variances:
         levels = np.array([_PRIORS[name].levels for name in self.components])
         ratios = np.array([_PRIORS[name].sd ** 2 / v for name, v in self.components.items()])
         if not self.anchored:
-            ratios *= levels.sum() / (levels @ ratios)
+            ratios *= np.clip(levels.sum() / (levels @ ratios), 1 / _MOST_FACTOR, _MOST_FACTOR)
         return float(levels @ (ratios - np.log(ratios) - 1)) / 2
 
     def improve(self, term: str, weights: Floats, unsure: Floats, pace: float = 1) -> None:
@@ -113,7 +116,8 @@ class Variances:
                 fit = (np.log(shrinkage) - variance * pull / shrinkage).sum() / 2
                 return fit + self._prior_cost()
 
-            bounds = np.log(before) - 8, np.log(before) + 2
+            most = min(7 * before, (_MOST_SDS * _PRIORS[name].sd) ** 2)
+            bounds = np.log(before) - 8, np.log(most)
             best = np.exp(minimize_scalar(cost, bounds=bounds, options={"xatol": 3e-3}).x)
             self.components[name] = float(before * (best / before) ** pace)
 

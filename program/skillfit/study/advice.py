@@ -23,7 +23,7 @@ _LEAST_OPPORTUNITIES = 3
 
 
 def practice_by_kc(sample: Sample) -> pd.DataFrame:
-    """Each KC's steps, its first opportunity, and its median and its busiest student's last."""
+    """Each KC's steps and students, its first opportunity, and its median and its busiest student's last."""
     design = sample.design
     student = design.to_tags(design.student)
     order = stable_order(design.kc, student)
@@ -34,6 +34,7 @@ def practice_by_kc(sample: Sample) -> pd.DataFrame:
     by_kc = pairs.groupby(design.kc[order[starts]])
     table = {
         "observations": by_kc["steps"].sum(),
+        "students": by_kc.size(),
         "first_opportunity": by_kc["first"].min(),
         "usual_opportunities": by_kc["last"].median().astype(np.int64),
         "most_opportunities": by_kc["last"].max(),
@@ -53,25 +54,30 @@ def advise(
     first, last = _error_rates(fit, start - 1), _error_rates(fit, usual - 1)
     slope, margin = fit.solution.totals["slope"], Z_95 * fit.errors["slope"]
     known = ~(flags["intercept_not_identified"] | flags["slope_not_identified"]).to_numpy()
+    known &= practice["students"].to_numpy() >= limits.min_students
     practised = known & (usual - start + 1 >= _LEAST_OPPORTUNITIES)
     flat = (slope + margin < _SMALL_SLOPE) & ((slope + margin) * (usual - start) < _SMALL_GAIN)
+    # A curve that the model does not follow gets no advice, so the observed rates must agree.
+    early, late = (
+        _observed(sample, start, start + 1),
+        _observed(sample, (start + usual) // 2, usual),
+    )
+    low = np.max([first[2], last[2], early, late], axis=0) < limits.low_error
+    erring = np.minimum(last[0], late)
     cases = {
-        LESS_PRACTICE: practised & (np.maximum(first[2], last[2]) < limits.low_error),
-        NO_LEARNING: practised
-        & flat
-        & (slope - margin <= limits.min_slope)
-        & (last[0] > limits.low_error),
-        MORE_PRACTICE: known & (last[0] > limits.high_error) & (slope > 0),
+        LESS_PRACTICE: practised & low,
+        NO_LEARNING: practised & flat & (slope <= margin) & (erring > limits.low_error),
+        MORE_PRACTICE: known & (erring > limits.high_error) & (slope > 0),
     }
     advice = np.select(list(cases.values()), list(cases), "")
     reasons = [""] * len(advice)
     for kc in np.flatnonzero(advice != ""):
-        at, (low, rate, high) = (
+        at, (least, rate, most) = (
             (start[kc], first[:, kc]) if advice[kc] == LESS_PRACTICE else (usual[kc], last[:, kc])
         )
         reasons[kc] = (
-            f"the average student's error rate at opportunity {at} is {rate:.0%} ({low:.0%} to "
-            f"{high:.0%}), and the adjusted slope {slope[kc]:z.3f} ({slope[kc] - margin[kc]:z.3f} "
+            f"the average student's error rate at opportunity {at} is {rate:.0%} ({least:.0%} to "
+            f"{most:.0%}), and the adjusted slope {slope[kc]:z.3f} ({slope[kc] - margin[kc]:z.3f} "
             f"to {slope[kc] + margin[kc]:z.3f})"
         )
     errors = np.bincount(
@@ -79,6 +85,15 @@ def advise(
     )
     cost = np.where(advice == LESS_PRACTICE, steps, errors) * (advice != "")
     return pd.DataFrame({"advice": advice, "advice_reason": reasons, "cost": cost})
+
+
+def _observed(sample: Sample, first: np.ndarray, last: np.ndarray) -> Floats:
+    """Each KC's error rate from one opportunity to another."""
+    design = sample.design
+    inside = (design.practice >= (first - 1)[design.kc]) & (design.practice < last[design.kc])
+    wrong = inside & design.to_tags(~sample.correct)
+    errors, steps = (np.bincount(design.kc[each], minlength=design.kcs) for each in (wrong, inside))
+    return errors / np.maximum(steps, 1)
 
 
 def _error_rates(fit: Posterior, practice: np.ndarray) -> Floats:

@@ -7,6 +7,7 @@ from skillfit.study.estimates import Estimates
 
 REACHED, EXTRAPOLATED = "reached", "extrapolated"
 SLIPS_TOO_OFTEN, NO_LEARNING = "out of reach: slips too often", "out of reach: no learning"
+_LEAST_STEPS = 50
 
 
 def mastery(estimates: Estimates, level: float) -> pd.DataFrame:
@@ -28,10 +29,11 @@ def mastery(estimates: Estimates, level: float) -> pd.DataFrame:
     needed = np.ceil(gap / slope.clip(1e-300)).clip(0) + 0.0
     observed = needed < kcs.get("most_opportunities", np.inf)
     cases = {
-        SLIPS_TOO_OFTEN: kcs["slip_low"] > 1 - level,
-        "unknown: slips may be too frequent": ceiling <= level,
         "unknown: not identified": flags["intercept_not_identified"]
         | (flags["slope_not_identified"] & (gap > 0)),
+        # A KC with few steps has the others' slip, which says little of its own.
+        SLIPS_TOO_OFTEN: (kcs["slip_low"] > 1 - level) & (kcs["observations"] >= _LEAST_STEPS),
+        "unknown: slips may be too frequent": ceiling <= level,
         REACHED: (gap <= 0) | (observed & (slope > 0)),
         EXTRAPOLATED: kcs[f"{slope_name}_low"] > 0,
         NO_LEARNING: kcs[f"{slope_name}_high"] <= 0,
