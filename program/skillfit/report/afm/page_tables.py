@@ -95,9 +95,8 @@ def held_out_scores(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """The models and the baselines, side by side for each kind of fold."""
     baselines = tables["cv_baselines"]
     baselines = baselines.assign(model=[f"Baseline: {name}" for name in baselines["baseline"]])
-    scores = pd.concat([tables["cv_rmse"], baselines])[
-        ["model", "cv_type", "rmse", "auc", "log_loss"]
-    ]
+    shown = ["model", "cv_type", "rmse", "auc", "log_loss"]
+    scores = pd.concat([tables["cv_rmse"], baselines])[shown]
     return scores.iloc[np.argsort(pd.factorize(scores["cv_type"])[0], kind="stable")]
 
 
@@ -105,9 +104,9 @@ def student_spread(students: pd.DataFrame) -> dict[str, pd.Series]:
     """Histograms of the students around their mean: counts, with their ranges as the index."""
     spread = {}
     for term, title in _TERMS.items():
-        if (column := f"{term}_adjusted") in students and len(
-            values := students[column].dropna()
-        ) > 1:
+        # Rounded, because a variance of 0 leaves differences that are only noise.
+        values = students.get(f"{term}_adjusted", pd.Series(dtype=float)).dropna().round(5)
+        if values.nunique() > 1:
             bins = min(_MOST_BINS, math.isqrt(values.nunique()))
             counts, edges = np.histogram(values - values.mean(), bins)
             digits = int(np.clip(1 - np.floor(np.log10(edges[1] - edges[0])), 1, 6))
