@@ -39,21 +39,16 @@ def run(
     workers: Workers,
 ) -> Summary:
     with output_folder(out, "search", [file, *reading.files], presentation) as folder:
-        return fill_folder(file, folder, options, presentation, reading, workers).pointing_to(out)
+        found = improve(file, options, reading, workers)
+        return write_results(folder, found, presentation, reading).pointing_to(out)
 
 
-def fill_folder(
-    file: Path,
-    folder: Path,
-    options: SearchOptions,
-    presentation: Presentation,
-    reading: ReadOptions,
-    workers: Workers,
-) -> Summary:
+def improve(
+    file: Path, options: SearchOptions, reading: ReadOptions, workers: Workers
+) -> Improvement:
     # Any factor may be a KC model.
     wanted = None if options.kc_model is None or options.factors else [options.kc_model]
-    found = Improvement.of(load_steps(file, reading, wanted), options, workers)
-    return write_results(folder, found, presentation, reading)
+    return Improvement.of(load_steps(file, reading, wanted), options, workers)
 
 
 def write_results(
