@@ -19,21 +19,35 @@ JOBS = {
     "whole job": ("afm", ""),
     "compare": ("compare --model afm", "-model AFM -compare_kc_models true"),
 }
+ONE_FIT = "--cv none --no-plots", "-cv none -plots false"
+FURTHER_JOBS = {
+    **{
+        f"fit {model}": (f"afm --model {model} {ONE_FIT[0]}", f"-model {model} {ONE_FIT[1]}")
+        for model in ("mixed", "iAFM", "PFA")
+    },
+    "fit iAFM with items": (
+        f"afm --model iafm --item-effects {ONE_FIT[0]}",
+        f"-model iAFM -item_effects true {ONE_FIT[1]}",
+    ),
+    "search": ("search --cv none", "-job search -cv none"),
+    "search, 5 folds": ("search", "-job search"),
+}
 
 
 def command(results, setting, data, feature, *arguments):
     out = setting.work / ("out.txt" if arguments[0] == "rollup" else "out")
 
     def once():
-        if arguments[0] == "train":
-            shutil.rmtree(out, ignore_errors=True)
+        # A job refuses to replace another's files, and train would resume.
+        shutil.rmtree(out, ignore_errors=True)
         return time_process(SKILLFIT, *arguments, "--out", out)
 
     return results.measure(data, feature, "command line", once)
 
 
 def launcher(results, setting, data, feature, path, options):
-    arguments = ["-workingDir", setting.work / "tigris", *options.split(), "-fileIndex", 0, path]
+    shutil.rmtree(out := setting.work / "tigris", ignore_errors=True)
+    arguments = ["-workingDir", out, *options.split(), "-fileIndex", 0, path]
     once = partial(time_process, sys.executable, LAUNCHER, *arguments)
     return results.measure(data, feature, "Tigris launcher", once)
 
@@ -43,11 +57,21 @@ def library(results, data, feature, path):
     return results.measure(data, feature, "library", once)
 
 
-def of_export(results, setting, data, path):
-    timings = {(f, "library"): library(results, data, f, path) for f in AFM_FEATURES}
-    for feature, (words, options) in JOBS.items():
+def through_each_interface(results, setting, data, path, features, jobs):
+    timings = {(f, "library"): library(results, data, f, path) for f in features}
+    for feature, (words, options) in jobs.items():
         timings[feature, "command"] = command(results, setting, data, feature, *words.split(), path)
         timings[feature, "Tigris"] = launcher(results, setting, data, feature, path, options)
+    return timings
+
+
+def of_further_models(results, setting, data, path):
+    """The mixed models and the KC search."""
+    return through_each_interface(results, setting, data, path, FURTHER_JOBS, FURTHER_JOBS)
+
+
+def of_export(results, setting, data, path):
+    timings = through_each_interface(results, setting, data, path, AFM_FEATURES, JOBS)
     model = setting.work / "tigris" / "afm.json"
     timings["predict", "command"] = command(
         results, setting, data, "predict", "predict", model, path
@@ -77,6 +101,7 @@ def shapes(results, setting):
     """Small, wide and awkward inputs, and the real files."""
     for data in ("small", "5,000 KCs", "60 KC models"):
         of_export(results, setting, data, inputs.export(setting.work, data))
+    of_further_models(results, setting, "small", inputs.export(setting.work, "small"))
     of_transactions(results, setting, "small", inputs.export(setting.work, "small", True))
     of_matrix(results, setting, "200 x 30", inputs.matrix(setting.work, "200 x 30"))
     library(
@@ -85,6 +110,7 @@ def shapes(results, setting):
     if setting.real:
         for data, file in inputs.REAL.items():
             of_export(results, setting, data, setting.real / file)
+            of_further_models(results, setting, data, setting.real / file)
         of_transactions(results, setting, "ds76 xlsx", setting.real / "ds76_tx_full.xlsx")
 
 
@@ -92,6 +118,7 @@ def scaling(results, setting):
     """What ten times the rows cost."""
     for measure, make, sizes in (
         (of_export, inputs.export, ("100k", "1M")),
+        (of_further_models, inputs.export, ("100k", "1M")),
         (of_transactions, partial(inputs.export, transactions=True), ("100k", "1M")),
         (of_matrix, inputs.matrix, ("2,000 x 400", "20,000 x 400")),
     ):

@@ -7,6 +7,8 @@ import time
 import warnings
 from pathlib import Path
 
+import joblib  # noqa: F401 - A fit imports it to count the cores, and imports are not timed.
+
 import skillfit
 from skillfit.report.afm import results as afm_results
 from skillfit.settings import Presentation
@@ -25,7 +27,10 @@ def prepare(feature, path, folder):
     steps = read(path)
     steps.choose_kc_model(None)
     if feature.startswith("fit"):
-        return lambda: fit(steps, model=feature.split()[1])
+        return lambda: fit(steps, model=feature.split()[1], item_effects="items" in feature)
+    if feature.startswith("search"):
+        search = skillfit.search
+        return lambda: search(steps, cv="student" if "folds" in feature else "none").tables
     if feature == "cross-validate":
         return lambda: skillfit.cross_validate(steps).rmse
     if feature == "compare":
