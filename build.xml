@@ -13,7 +13,6 @@
   <property name="classes" location="build/classes" />
   <property name="jar" location="dist/${component.id}-1.0.jar" />
   <property name="component.xml" location="test/components/${component.id}.xml" />
-  <property name="workflow.dir" location="build/workflow" />
   <property name="package.dir" location="dist/components" />
   <property name="install.dir" value="/datashop/workflow_components" />
 
@@ -43,12 +42,36 @@
     </jar>
   </target>
 
-  <target name="runComponent" depends="dist" description="Run the component on its test XML.">
+  <!-- The server's user may read this folder and yet not write to it. The jar is then run as it is. -->
+  <target name="-find-places">
+    <condition property="read.only">
+      <or>
+        <not><isfileselected file="."><writable /></isfileselected></not>
+        <resourcecount when="greater" count="0">
+          <fileset dir="." includes="build/** dist/*.jar"><not><writable /></not></fileset>
+        </resourcecount>
+      </or>
+    </condition>
+    <tempfile property="temporary.dir" destdir="${java.io.tmpdir}" prefix="skillfit-" />
+    <condition property="workflow.dir" value="${temporary.dir}" else="${basedir}/build/workflow">
+      <isset property="read.only" />
+    </condition>
+  </target>
+
+  <target name="-dist-if-writable" depends="-find-places" unless="read.only">
+    <antcall target="dist" />
+  </target>
+
+  <target name="runComponent" depends="-dist-if-writable" description="Run the component on its test XML.">
+    <fail message="${jar} is missing. Run ant dist as the owner of this folder.">
+      <condition><not><available file="${jar}" /></not></condition>
+    </fail>
     <!-- The platform cannot make this folder on a machine that has no group named datashop. -->
     <xmlproperty file="${component.xml}" prefix="xml" />
     <mkdir dir="${workflow.dir}/${xml.component.component_id}/output" />
     <java jar="${jar}" fork="true" dir="${basedir}" outputproperty="printed" logError="true">
       <jvmarg value="-Dfile.encoding=UTF-8" />
+      <sysproperty key="log.folder" value="${workflow.dir}/" />
       <arg value="-componentXmlFile" /><arg value="${component.xml}" />
       <arg value="-workflowDir" /><arg value="${workflow.dir}/" />
       <arg value="-schemaFile" /><arg value="${basedir}/schemas/${component.id}_v1_0.xsd" />
@@ -64,7 +87,6 @@
   <target name="clean" description="Remove what the other targets made.">
     <delete dir="build" />
     <delete dir="dist" />
-    <delete file="WorkflowComponent.log" />
   </target>
 
   <macrodef name="component-folder">
@@ -122,14 +144,17 @@
     </sequential>
   </macrodef>
 
-  <target name="package" description="Write both components as self-contained folders.">
+  <target name="package" description="Write the components as self-contained folders.">
     <available file="components/register.sql" property="in.repository" />
     <fail unless="in.repository" message="This folder is packaged already; run ant package in skillfit's repository." />
     <component-folder id="AnalysisSkillfitAfm" name="Skillfit_AFM" main="AfmMain"
         info="info.xml" data="simulated_steps.txt" unneeded="click|tqdm|xgboost"
-        summary="Fits and cross-validates AFM and AFM+S, and draws learning curves." />
+        summary="Fits and cross-validates AFM, AFM+S, iAFM and PFA, and draws learning curves." />
     <component-folder id="AnalysisSkillfitSkillCount" name="Skillfit_Skill_Count" main="SkillCountMain"
         info="components/skill_count/info.xml" data="component_responses.csv" unneeded="click|tqdm"
         summary="Estimates how many skills a test measures, and groups its items." />
+    <component-folder id="AnalysisSkillfitKcSearch" name="Skillfit_KC_Search" main="KcSearchMain"
+        info="components/kc_search/info.xml" data="simulated_steps.txt" unneeded="click|tqdm|xgboost"
+        summary="Improves a KC model by splitting and merging its KCs." />
   </target>
 </project>

@@ -16,8 +16,9 @@
       <li>The number of skills by each method, with the recommended one first.</li>
       <li>Each item's skill and loadings.</li>
       <li>The report.</li>
-      <li>For a DataShop export: the student-step file, with the grouping as the KC model Skillfit.
+      <li>For an export or a log: the student-step file, with the grouping as the KC model Skillfit.
         It was learnt from these students, so a fit to the same students flatters it.</li>
+      <li>A zip file of every table and figure.</li>
     </ol>
   </outputs>
   <options>
@@ -27,7 +28,7 @@
       <li><b>Student column</b>, <b>Item column</b>, <b>Outcome column</b>, <b>Order column</b>: for
         a table whose columns are not recognised.</li>
       <li><b>Correct code</b>, <b>Incorrect code</b>, <b>Missing code</b>: what the cells mean, if
-        not 1, 0 and blank. Separate several values by commas.</li>
+        not 1, 0 and blank. Separate several values by commas, or by ~~ if they hold one.</li>
       <li><b>Correct from</b>: with partial credit, the lowest score that counts as correct.</li>
       <li><b>Where</b>: read only the rows with COLUMN=VALUE, or with COLUMN!=VALUE. Join several
         conditions by ~~.</li>

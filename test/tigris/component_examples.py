@@ -2,6 +2,7 @@
 
 import tomllib
 from dataclasses import dataclass
+from pathlib import Path
 from xml.sax.saxutils import escape
 
 from lxml import etree
@@ -30,8 +31,12 @@ AFM = Component("AnalysisSkillfitAfm", "Skillfit_AFM", "info.xml")
 COUNT = Component(
     "AnalysisSkillfitSkillCount", "Skillfit_Skill_Count", "components/skill_count/info.xml"
 )
-COMPONENTS = [AFM, COUNT]
+SEARCH = Component(
+    "AnalysisSkillfitKcSearch", "Skillfit_KC_Search", "components/kc_search/info.xml"
+)
+COMPONENTS = [AFM, COUNT, SEARCH]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+ITEM = ["Problem Hierarchy", "Problem Name", "Step Name"]
 QUICK = {"cv": "none", "plots": "false"}
 ODD_MODEL = "Modèle (été) [v2] R&D 100%41+"
 ODD_KCS = [
@@ -46,6 +51,19 @@ def odd_export(path):
     renamed = dict(zip(sorted(set(frame[KC])), ODD_KCS, strict=True))
     frame[f"KC ({ODD_MODEL})"] = frame[KC].map(renamed)
     return saved(frame, path)
+
+
+def kc_model_export(frame, path):
+    """DataShop's KC-model export for `frame`, with its KC model under the name Exported."""
+    items = frame.drop_duplicates(ITEM)[[*ITEM, KC]].rename(columns={KC: "KC (Exported)"})
+    items.insert(0, "Step ID", [f"{number:032x}" for number in range(len(items))])
+    return saved(items, path)
+
+
+def clean_like_the_server(out):
+    """Before a rerun it deletes the top-level files, and leaves the subfolders."""
+    for path in filter(Path.is_file, out.glob("*")):
+        path.unlink()
 
 
 def header_of(path, separator="\t"):

@@ -1,4 +1,4 @@
-"""Building and running components against the checkout that LEARNSPHERE_HOME names."""
+"""Building and running components against the checkout in LEARNSPHERE_HOME, or a stand-in."""
 
 import os
 import shutil
@@ -10,20 +10,33 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from component_examples import COMPONENTS, write_component
+from component_examples import COMPONENTS, clean_like_the_server, write_component
 from lxml import etree
 
 from examples import ROOT
 
+HOME = os.environ.get("LEARNSPHERE_HOME")
+STAND_IN = Path(__file__).with_name("stand_in")
+JDOM = Path(os.environ.get("JDOM_JAR", "/usr/share/java/jdom1.jar"))
+needs_platform = pytest.mark.skipif(
+    not HOME, reason="LEARNSPHERE_HOME does not name a checkout of LearnSphere/WorkflowComponents"
+)
 
-def platform_home():
-    if not (home := os.environ.get("LEARNSPHERE_HOME")):
-        pytest.skip("LEARNSPHERE_HOME does not name a checkout of LearnSphere/WorkflowComponents")
-    return Path(home).resolve()
+
+def install_stand_in(root):
+    if not JDOM.is_file():
+        pytest.skip("The stand-in for the platform needs JDOM 1: libjdom1-java, or JDOM_JAR")
+    libraries, classes = root / "CommonLibraries", root / "stand_in"
+    shutil.copytree(STAND_IN, root / "CommonSchemas", ignore=shutil.ignore_patterns("*.java"))
+    subprocess.run(["javac", "-cp", JDOM, "-d", classes, *STAND_IN.glob("*.java")], check=True)
+    Path(shutil.make_archive(libraries / "datashop", "zip", classes)).rename(
+        libraries / "datashop.jar"
+    )
+    shutil.copy(JDOM, libraries)
 
 
-def ant(folder, *arguments, succeeds=True):
-    command = ["ant", "-emacs", *arguments]
+def ant(folder, *arguments, succeeds=True, prefix=()):
+    command = [*prefix, "ant", "-emacs", *arguments]
     done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
     assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
     return done.stdout
@@ -68,22 +81,29 @@ class Printed:
 class Server:
     """A components folder of its own, so that the checkout stays as it is."""
 
-    def __init__(self, home, root):
-        self.home, self.root = home, root
-        for name in ("CommonLibraries", "CommonSchemas"):
-            shutil.copytree(home / name, root / name)
-        ant(ROOT, "package", f"-Dpackage.dir={root}")
+    def __init__(self, root):
+        self.root = root
+        if not (shutil.which("ant") and shutil.which("javac")):
+            pytest.skip("The wrappers need ant and a JDK")
+        if HOME:
+            for name in ("CommonLibraries", "CommonSchemas"):
+                shutil.copytree(Path(HOME, name), root / name)
+        else:
+            install_stand_in(root)
+        ant(ROOT, "package", f"-Dpackage.dir={root}", "-Dinstall.dir=/srv/tigris")
         for component in COMPONENTS:
-            self.build(component.folder)
+            self.set_interpreter(component.folder, sys.executable)
 
-    def build(self, folder, interpreter=sys.executable):
+    def built(self, folder):
+        """Each ant costs seconds, so a jar is built only when a test needs it."""
+        if not (self.root / folder / "dist").exists():
+            ant(self.root / folder, "dist")
+        return self.root / folder
+
+    def add(self, folder, interpreter):
+        """One of the platform's own components."""
+        shutil.copytree(Path(HOME, folder), self.root / folder, dirs_exist_ok=True)
         self.set_interpreter(folder, interpreter)
-        ant(self.root / folder, "dist")
-
-    def add(self, folder, interpreter=sys.executable):
-        """Build one of the platform's own components."""
-        shutil.copytree(self.home / folder, self.root / folder)
-        self.build(folder, interpreter)
 
     def set_interpreter(self, folder, interpreter):
         """Of two lines with the same key, the later one counts."""
@@ -91,11 +111,16 @@ class Server:
         properties = f"{sample}\ncomponent.interpreter.path={interpreter}\n"
         (self.root / folder / "build.properties").write_text(properties, encoding="utf-8")
 
-    def run(self, folder, name, inputs, options, *, preprocess=False, utf8=True):
-        """Start the jar as the server does. Without `utf8`, Java's charset is the C locale's."""
-        tool, workflow = self.root / folder, Path(tempfile.mkdtemp(dir=self.root))
+    def run(self, folder, name, inputs, options, *, preprocess=False, utf8=True, again=None):
+        """Start the jar as the server does. Without `utf8`, Java's charset is the C locale's.
+
+        `again` is an earlier run, whose folder is then used.
+        """
+        tool = self.built(folder)
+        workflow = again.file(0).parents[2] if again else Path(tempfile.mkdtemp(dir=self.root))
         output = workflow / "Analysis-1" / "output"
-        output.mkdir(parents=True)
+        output.mkdir(parents=True, exist_ok=True)
+        clean_like_the_server(output)
         shutil.copy(ROOT / "log4j.properties", output)
         (jar,), (schema,) = tool.glob("dist/*.jar"), tool.glob("schemas/*.xsd")
         component = write_component(workflow / "Analysis-1.xml", name, inputs, options)
@@ -108,5 +133,6 @@ class Server:
         assert done.stderr == b"", "The server fails a run whose jar writes to stderr"
         return Printed(etree.fromstring(done.stdout))
 
-    def run_ours(self, component, files, options, **how):
-        return self.run(component.folder, component.name, [(0, files)], options, **how)
+    def run_ours(self, component, files, options, second=None, **how):
+        inputs = [(0, files), *([] if second is None else [(1, second)])]
+        return self.run(component.folder, component.name, inputs, options, **how)

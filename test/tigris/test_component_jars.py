@@ -1,8 +1,13 @@
-"""Both packaged components, built against the platform's libraries and run through their jars."""
+"""The packaged components, built and run through their jars.
 
+A JVM costs seconds, so only the tests of our own Java run against the stand-in too.
+"""
+
+import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from component_examples import (
@@ -12,25 +17,21 @@ from component_examples import (
     ODD_KCS,
     ODD_MODEL,
     QUICK,
+    SEARCH,
     column_choice,
     header_of,
     imported,
+    kc_model_export,
     odd_export,
     records,
     write_component,
 )
-from learnsphere import Printed, Server, ant, platform_home
+from learnsphere import HOME, Printed, ant, needs_platform
 from lxml import etree
 
 from examples import KC, ROOT, SHIPPED, saved, simulated
 
-RESPONSES = ROOT / "test" / "test_data" / "component_responses.csv"
 each_component = pytest.mark.parametrize("component", COMPONENTS, ids=lambda c: c.name)
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    return Server(platform_home(), tmp_path_factory.mktemp("components"))
 
 
 @pytest.fixture
@@ -55,6 +56,7 @@ def assert_failed(printed, words):
     assert printed.attached == []
 
 
+@needs_platform
 @each_component
 def test_info_passes_the_platforms_schema(server, component):
     schema = etree.XMLSchema(file=str(server.root / "CommonSchemas" / "info.xsd"))
@@ -68,6 +70,7 @@ def test_the_test_xml_passes_our_schema(server, component):
     assert schema.validate(etree.parse(folder / "test" / "components" / component.test_xml.name))
 
 
+@needs_platform
 @each_component
 def test_ant_runs_the_component(server, component):
     assert_usual_outputs(
@@ -75,20 +78,65 @@ def test_ant_runs_the_component(server, component):
     )
 
 
+def test_ant_runs_the_component_for_a_user_who_may_only_read_it(server, tmp_path, monkeypatch):
+    folder = shutil.copytree(server.built(COUNT.folder), server.root / "read_only")
+    subprocess.run(["chmod", "-R", "a-w", folder], check=True)
+    monkeypatch.setenv("ANT_OPTS", f"-Djava.io.tmpdir={tmp_path}")
+    as_others = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+    said = ant(folder, "runComponent", prefix=as_others)
+    printed = Printed.within(said)
+    assert_usual_outputs(printed, COUNT)
+    assert printed.file(0).is_relative_to(tmp_path)
+    assert printed.file(0).read_text().splitlines()[1] == "recommended,3"
+    assert "Exception" not in said
+
+
+def test_a_rerun_attaches_only_what_it_wrote(server):
+    options = QUICK | {"model": "AFM"}
+    first = server.run_ours(AFM, imported(SHIPPED), options | {"compare_kc_models": "true"})
+    assert "Merged 2" in first.file(5).read_text(encoding="utf-8")
+    assert_usual_outputs(server.run_ours(AFM, imported(SHIPPED), options, again=first), AFM)
+
+
+def test_the_search_takes_a_kc_model_export_and_gives_an_import_file(server, tmp_path):
+    frame = simulated(2400, 40)
+    data, export = saved(frame, tmp_path / "in.txt"), kc_model_export(frame, tmp_path / "kcm.txt")
+    options = QUICK | {"kc_model": "Input 1 (0) - KC (Exported) (column 4)"}
+    printed = server.run_ours(SEARCH, imported(data), options, imported(export, "kc-model-export"))
+    assert printed.errors == ""
+    assert [kind for _, kind, _ in printed.attached] == [o.file_type for o in SEARCH.schema.outputs]
+    assert header_of(printed.file(2)) == ["Step ID", "KC (Search)"]
+    assert printed.columns(4) == header_of(printed.file(4))
+    assert set(printed.columns(0)) <= set(header_of(printed.file(0)))
+    if HOME:
+        # SkillModelImport itself needs DataShop's database, so only its schema can judge.
+        inputs, name = [(0, printed.files(2))], "SkillModelImport"
+        xml = write_component(tmp_path / "import.xml", name, inputs, {"datasetId": "76"})
+        schema = etree.XMLSchema(file=str(Path(HOME, name, "schemas", f"{name}_v1_0.xsd")))
+        schema.assertValid(etree.parse(xml))
+        fitted = server.run_ours(
+            AFM, imported(data), QUICK | {"kc_model_name": "Search"}, printed.files(4)
+        )
+        assert {model["name"] for model in records(fitted.file(1))} == {"Search"}
+
+
+@needs_platform
 def test_ant_fails_when_the_component_does(server, tmp_path):
     xml = write_component(tmp_path / "no_input.xml", AFM.name, [], {})
     said = ant(server.root / AFM.folder, "runComponent", f"-Dcomponent.xml={xml}", succeeds=False)
-    assert_failed(Printed.within(said), "no input files")
+    assert_failed(Printed.within(said), "got no files")
 
 
+@needs_platform
 def test_the_jar_takes_a_relative_workflow_folder_that_does_not_exist_yet(server):
-    folder = server.root / COUNT.folder
+    folder = server.built(COUNT.folder)
     command = ["java", "-jar", *folder.glob("dist/*.jar"), "-componentXmlFile", COUNT.test_xml]
     command += ["-workflowDir", "new/", "-schemaFile", *folder.glob("schemas/*.xsd")]
     said = subprocess.check_output([*command, "-toolDir", f"{folder}/"], cwd=folder, text=True)
     assert_usual_outputs(Printed.within(said), COUNT)
 
 
+@needs_platform
 def test_the_repository_root_is_the_afm_component(server):
     root = server.root / "skillfit"
     shutil.copytree(ROOT, root, ignore=shutil.ignore_patterns(".*", "build", "dist"))
@@ -99,22 +147,16 @@ def test_the_repository_root_is_the_afm_component(server):
     assert not (root / "dist").exists()
 
 
-def test_the_skill_count_runs_on_a_matrix(server):
-    files = imported(RESPONSES, "csv", header_of(RESPONSES, ","))
-    printed = server.run_ours(COUNT, files, {})
-    assert_usual_outputs(printed, COUNT)
-    assert printed.file(0).read_text().splitlines()[1] == "recommended,3"
-
-
+@needs_platform
 @pytest.mark.parametrize("transactions", [False, True], ids=["steps", "transactions"])
 @pytest.mark.parametrize(
     ("component", "options"),
     [
         (AFM, {"kc_model": KC, "model": "AFM"}),
-        (AFM, {"kc_model_name": "Merged 1", "compare_kc_models": "true", "cv": "student"}),
+        (SEARCH, {"kc_model_name": "Merged 1", "cv": "none"}),
         (COUNT, {}),
     ],
-    ids=["afm", "comparison", "count"],
+    ids=["afm", "search", "count"],
 )
 def test_preprocessing_declares_the_columns_of_the_run(
     server, tmp_path, component, options, transactions
@@ -132,11 +174,12 @@ def test_preprocessing_declares_the_columns_of_the_run(
             assert declared == written == header_of(after.file(node))
             assert before.columns(node, "label") == after.columns(node, "label")
             assert len(before.columns(node, "label")) == 1
-        elif output.file_type == "csv" and (declared or written):
+        elif output.file_type in ("csv", "tab-delimited"):
             assert declared
-            assert declared == header_of(after.file(node), ",")[: len(declared)]
+            assert declared == written[: len(declared)]
 
 
+@needs_platform
 @each_component
 def test_preprocessing_needs_no_input(server, component):
     printed = server.run(component.folder, component.name, [], {}, preprocess=True)
@@ -144,6 +187,7 @@ def test_preprocessing_needs_no_input(server, component):
     assert len(printed.outputs) == len(component.schema.outputs)
 
 
+@needs_platform
 def test_the_skill_counts_kc_model_feeds_the_afm_component(server):
     counted = server.run_ours(COUNT, imported(SHIPPED), {"plots": "false", "skills": "2"})
     assert counted.columns(3, "label") == ["KC (Skillfit)"]
@@ -152,7 +196,7 @@ def test_the_skill_counts_kc_model_feeds_the_afm_component(server):
     assert {model["name"] for model in records(fitted.file(1))} == {"Skillfit"}
 
 
-@pytest.mark.parametrize("utf8", [True, False], ids=["utf-8", "C locale"])
+@pytest.mark.parametrize("utf8", [pytest.param(True, marks=needs_platform), False])
 def test_odd_names_pass_through_the_jar(server, tmp_path, utf8):
     export = odd_export(tmp_path / "my export (1).txt")
     options = {"kc_model": column_choice(export, f"KC ({ODD_MODEL})"), **QUICK}
@@ -165,6 +209,7 @@ def test_odd_names_pass_through_the_jar(server, tmp_path, utf8):
         assert printed.columns(0, "label") == [f"Predicted Error Rate ({ODD_MODEL})"]
 
 
+@needs_platform
 @each_component
 def test_a_bad_file_gives_one_sentence(server, tmp_path, component):
     letter = tmp_path / "letter.txt"
@@ -193,6 +238,7 @@ def test_a_killed_run_is_no_success(server, tmp_path, use_interpreter):
     assert_failed(server.run_ours(AFM, imported(SHIPPED), QUICK), "stopped before it finished")
 
 
+@needs_platform
 def test_a_python_without_the_libraries_says_what_to_install(server, use_interpreter):
     use_interpreter(f"{sys.executable} -S")
     requirements = server.root / AFM.folder / "requirements.txt"

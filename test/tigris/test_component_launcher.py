@@ -26,7 +26,7 @@ from component_examples import (
 )
 
 from examples import ROOT, SHIPPED, run
-from skillfit.tigris.channels import LOG_NAME
+from skillfit.tigris.channels import LOG_NAME, WorkflowLog
 from skillfit.tigris.launcher import FINISHED, parse_arguments
 from skillfit.tigris.schema import LAUNCHER
 
@@ -58,12 +58,12 @@ def test_the_harness_runs_the_test_xml_from_anywhere(component, tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     listed = [line.split() for line in run("component", component.test_xml).splitlines()]
     (out,) = tmp_path.glob("build/workflow/*/output")
-    outputs = [output for output in component.schema.outputs if not output.optional]
+    outputs = {at: each for at, each in enumerate(component.schema.outputs) if not each.optional}
     assert listed == [
         [f"output{node}", output.file_type, str(out / output.file)]
-        for node, output in enumerate(outputs)
+        for node, output in outputs.items()
     ]
-    for output in outputs:
+    for output in outputs.values():
         if output.file_type == "csv":
             assert tuple(header_of(out / output.file, ",")[: len(output.columns)]) == output.columns
         if output.file_type == "inline-html":
@@ -104,13 +104,13 @@ def test_the_harness_passes_odd_names_and_relays_warnings(tmp_path):
 @pytest.mark.parametrize(
     ("name", "options", "file", "message"),
     [
-        ("Other", {}, SHIPPED, "use Skillfit_AFM or Skillfit_Skill_Count"),
+        ("Other", {}, SHIPPED, "use Skillfit_AFM or Skillfit_Skill_Count or"),
         (AFM.name, {"fold": "3"}, SHIPPED, 'no option "fold"'),
         (AFM.name, {"model": "BKT"}, SHIPPED, "use one of: AFM, AFM+S, both"),
         (AFM.name, {"folds": "three"}, SHIPPED, '"Folds" must be a whole number, not "three"'),
         (AFM.name, {"low_error": "-1e-3"}, SHIPPED, '"Low error" must be a number from 0 to 1'),
         (AFM.name, {}, ROOT / "absent.txt", "does not exist"),
-        (AFM.name, {}, None, "no input files"),
+        (AFM.name, {}, None, "got no files"),
     ],
 )
 def test_the_harness_refuses_a_wrong_component(tmp_path, name, options, file, message):
@@ -131,7 +131,7 @@ def test_the_harness_reads_no_external_entity(tmp_path):
 
 def test_values_may_look_like_flags():
     flags, files = parse_arguments(["-a", "-1e-3", "-b", "-node", "-fileIndex", "0", "a b.txt"])
-    assert (flags["a"], flags["b"], [str(file) for file in files]) == (
+    assert (flags["a"], flags["b"], [str(file) for file in files["0"]]) == (
         "-1e-3",
         "-node",
         ["a b.txt"],
@@ -175,6 +175,27 @@ def test_a_bad_file_gives_one_sentence_in_tigris_words(tmp_path_factory, tmp_pat
     assert sentence.isprintable()
     assert re.search(r'log\.csv .* the option "\w+ column"', sentence)
     assert_no_results(tmp_path)
+
+
+def test_an_unexpected_failure_logs_no_student_id(tmp_path):
+    failing = (
+        "import zipfile\n"
+        "def fail(*given, **named): raise KeyError('Stu_' + 'private')\n"
+        "zipfile.ZipFile.write = fail"
+    )
+    said = start(tmp_path, "-cv", "none", "-plots", "false", startup=failing).communicate()[1]
+    assert "failed unexpectedly (KeyError)" in said
+    log = (tmp_path / LOG_NAME).read_text()
+    assert "in component_outputs" in log
+    assert "Stu_private" not in said + log + (tmp_path / "skillfit.log").read_text()
+    assert_no_results(tmp_path)
+
+
+def test_no_warning_is_past_the_lines_that_the_server_shows(tmp_path):
+    WorkflowLog(tmp_path / LOG_NAME).warn([f"Remark {number}." for number in range(11)])
+    lines = (tmp_path / LOG_NAME).read_text().splitlines()
+    assert len(lines) == 8
+    assert lines[-1] == "WARNING: Remark 7. Remark 8. Remark 9. Remark 10."
 
 
 def test_a_terminated_run_says_so_and_leaves_no_results(tmp_path):

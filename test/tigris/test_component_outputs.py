@@ -1,17 +1,35 @@
 """What the components' jobs write, checked in this process."""
 
-from pathlib import Path
+import re
+from collections import Counter
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
-from component_examples import AFM, ODD_KCS, ODD_MODEL, QUICK, header_of, odd_export, records
+from component_examples import ODD_KCS, ODD_MODEL, QUICK, clean_like_the_server, odd_export, records
 from lxml import html
 from scipy.special import expit
 
-from examples import KC, OPPORTUNITY, SHIPPED, STUDENT, read_csv, read_text_table, saved, simulated
+from examples import (
+    KC,
+    OPPORTUNITY,
+    ROOT,
+    SHIPPED,
+    STUDENT,
+    read_csv,
+    read_text_table,
+    saved,
+    simulated,
+)
 from skillfit.errors import InputError
-from skillfit.tigris.jobs import run_afm, run_count
-from skillfit.tigris.options import in_tigris_words
+from skillfit.read.advice import AmbiguityError
+from skillfit.tigris.jobs import run_afm, run_count, run_search
+from skillfit.tigris.wording import in_tigris_words, refusal_in_tigris_words
+
+
+def archived(out):
+    with ZipFile(out / "results.zip") as archive:
+        return set(archive.namelist())
 
 
 @pytest.fixture(scope="module")
@@ -68,16 +86,75 @@ def test_a_plain_log_becomes_a_student_step_file(tmp_path):
     assert steps["Predicted Error Rate (skill)"].astype(float).between(0, 1).all()
 
 
-def test_comparing_kc_models_fills_the_optional_outputs_for_that_run_only(tmp_path):
-    ranking, page = (tmp_path / output.file for output in AFM.schema.outputs if output.optional)
-    run_afm(SHIPPED, tmp_path, QUICK | {"compare_kc_models": "true", "model": "AFM"})
-    assert {"Default", "Merged 1", "Merged 2"} <= set(read_csv(ranking)["kc_model"])
-    declared = AFM.schema.outputs[9].columns
-    assert tuple(header_of(ranking, ",")[: len(declared)]) == declared
-    assert "Merged 2" in page.read_text(encoding="utf-8")
-    run_afm(SHIPPED, tmp_path, QUICK | {"model": "AFM"})
-    assert not ranking.exists()
-    assert not page.exists()
+@pytest.mark.parametrize("model", ["mixed", "iAFM", "PFA"])
+def test_a_mixed_models_parameters_reproduce_its_predictions(tmp_path, model):
+    frame = simulated(1500, 20, 5, kcs_per_step=2)
+    run_afm(saved(frame, tmp_path / "in.txt"), tmp_path / "out", QUICK | {"model": model})
+    found = {(p["type"], p["name"]): p for p in records(tmp_path / "out/parameters.xml")}
+    (values,) = records(tmp_path / "out/model_values.xml")
+    assert (values["likelihood"], values["item_effects"]) == ("marginal", "false")
+    assert float(values["sd_student_intercept"]) > 0
+    steps, earlier, logits = read_text_table(tmp_path / "out/student_step.txt"), Counter(), []
+    for student, kcs, outcome in steps[[STUDENT, KC, "First Attempt"]].to_numpy():
+        own, fixed = found["Student", student], float(values["fixed_intercept"])
+        logit = fixed + float(own["intercept"])
+        for kc in kcs.split("~~"):
+            skill = found["Skill", kc]
+            right, wrong = earlier[student, kc, True], earlier[student, kc, False]
+            logit += float(skill["intercept"]) - float(skill["fixed_intercept"])
+            logit += right * float(skill.get("success_slope", skill["slope"]))
+            logit += wrong * float(skill.get("failure_slope", skill["slope"]))
+            logit += (right + wrong) * float(own["slope"] or 0)
+            earlier[student, kc, outcome == "correct"] += 1
+        logits.append(logit)
+    written = steps["Predicted Error Rate (Default)"].astype(float)
+    np.testing.assert_allclose(1 - expit(logits), written, atol=1e-6)
+
+
+def test_pfas_one_slope_is_the_mean_gain_of_an_opportunity(tmp_path):
+    run_afm(SHIPPED, tmp_path, QUICK | {"model": "PFA", "item_effects": "true"})
+    steps = read_text_table(SHIPPED)
+    for kc in (p for p in records(tmp_path / "parameters.xml") if p["type"] == "Skill"):
+        right = steps["First Attempt"][steps[KC] == kc["name"]] == "correct"
+        gains = np.where(right, float(kc["success_slope"]), float(kc["failure_slope"]))
+        assert float(kc["slope"]) == pytest.approx(gains.mean())
+
+
+def test_a_rerun_keeps_and_archives_only_its_own_files(tmp_path):
+    export, out = saved(simulated(kcs=2, kc_models=2), tmp_path / "x.txt"), tmp_path / "out"
+    given = {"cv": "item", "model": "AFM"}
+    run_afm(export, out, given | {"compare_kc_models": "true", "cv_predictions": "true"})
+    assert {"comparison/ranking.csv", "cv_predictions.csv", "cv_rmse.csv"} <= archived(out)
+    clean_like_the_server(out)
+    run_afm(export, out, given | {"curves": "kc2"})
+    left = sorted(path.name for path in out.glob("*/**/*") if path.is_file())
+    assert left == ["002_kc2.png", "all_kcs.png"]
+    files = {path.relative_to(out).as_posix() for path in out.rglob("[!.]*") if path.is_file()}
+    assert files - archived(out) == {"results.zip", "student_step.txt"}
+    assert archived(out) <= files
+
+
+def test_only_a_file_that_needed_mending_gives_remarks(tmp_path):
+    frame = simulated()
+    clean = saved(frame, tmp_path / "clean.txt")
+    frame.loc[frame.index[-3:], "First Attempt"] = "unknown"
+    untidy = saved(frame, tmp_path / "untidy.txt")
+    for job in (run_afm, run_search):
+        assert job(clean, tmp_path / job.__name__, QUICK) == []
+        said = " ".join(job(untidy, tmp_path / job.__name__, QUICK))
+        assert "3 with no outcome" in said
+        assert not any(student in said for student in set(frame[STUDENT]))
+    said = run_count(clean, tmp_path / "count", {"plots": "false", "where": "Row!=1"})
+    assert any("1 of 600 rows were left out" in line for line in said)
+
+
+def test_a_search_needs_no_step_ids_and_says_when_a_table_lacks_them(tmp_path):
+    assert run_search(SHIPPED, tmp_path / "first", QUICK) == []
+    table = {"kc_table": str(tmp_path / "first/kc_table.txt"), "kc_model": "KC (Search)"}
+    assert "no Step ID" in run_search(SHIPPED, tmp_path / "second", QUICK | table)[0]
+    assert not list(tmp_path.glob("*/datashop_import.txt"))
+    page = html.parse(tmp_path / "first/report.html")
+    assert not [code.text for code in page.iter("code") if code.text.startswith("--")]
 
 
 def test_users_text_stays_text(tmp_path, out):
@@ -115,6 +192,13 @@ def test_a_name_that_lost_its_accents_is_restored_only_if_one_model_fits(tmp_pat
         ("give --date-order mdy or dmy.", 'give the option "Date order" set to mdy or dmy.'),
         ('no KC "--seed" here', 'no KC "--seed" here'),
         ("`skillfit train --match`", "`skillfit train --match`"),
+        ("--group needs one value", 'The option "Group" needs one value'),
+        ("or give one with --kc-table.", "or give one with the second input."),
+        ("or use --model afm.", 'or use the option "Model" set to afm.'),
+        (
+            "Try `--model mixed --item-effects`.",
+            'Try the option "Model" set to mixed with the option "Item effects".',
+        ),
         ("folds must be a whole number", 'The option "Folds" must be a whole number'),
     ],
 )
@@ -122,12 +206,20 @@ def test_messages_name_options_as_the_panel_does(said, reworded):
     assert in_tigris_words(said) == reworded
 
 
-def test_a_rerun_clears_what_the_server_left_in_subfolders(tmp_path):
-    export, out = saved(simulated(kcs=2, kc_models=2), tmp_path / "x.txt"), tmp_path / "out"
-    given = {"cv": "item", "model": "AFM"}
-    for options in ({"compare_kc_models": "true"}, {"curves": "kc2"}):
-        for path in filter(Path.is_file, out.glob("*")):
-            path.unlink()
-        run_afm(export, out, given | options)
-    left = sorted(path.name for path in out.glob("*/**/*") if path.is_file())
-    assert left == ["002_kc2.png", "all_kcs.png"]
+def test_advice_gives_each_option_once_with_all_its_values():
+    advice = {"codes": {"correct": ("a", "b"), "missing": ("0,5",)}, "recount": True}
+    assert refusal_in_tigris_words(AmbiguityError("Odd.", advice | {"drop_columns": "xy"})) == (
+        'Odd. Set the option "Correct code" to "a, b"; the option "Missing code" to "0,5~~"; '
+        'the option "Recount" to "true"; the option "Drop column" to "xy".'
+    )
+
+
+def test_every_flag_that_the_library_advises_has_a_name_in_tigris():
+    flags = set()
+    for file in (ROOT / "program" / "skillfit").rglob("*.py"):
+        if file.parent.name not in ("cli", "tigris") and file.name != "train.py":
+            without_docstrings = re.sub(r'(?s)""".*?"""', "", file.read_text(encoding="utf-8"))
+            flags |= set(re.findall(r"--[a-z][a-z-]+", without_docstrings))
+    unnamed = {flag for flag in flags if in_tigris_words(flag) == flag}
+    assert "--where" in flags
+    assert unnamed <= {"--out", "--force", "--match"}

@@ -5,7 +5,7 @@ import sqlite3
 from dataclasses import replace
 
 import pytest
-from component_examples import AFM, COMPONENTS, COUNT, PROJECT
+from component_examples import AFM, COMPONENTS, COUNT, PROJECT, SEARCH
 from learnsphere import ant
 from lxml import etree
 
@@ -18,10 +18,18 @@ from skillfit.settings import (
     AfmOptions,
     CompareOptions,
     Presentation,
+    SearchOptions,
     Thresholds,
     Validation,
 )
-from skillfit.tigris.options import OFFERED, AfmSettings, afm_settings, count_settings, label
+from skillfit.tigris.options import (
+    OFFERED,
+    AfmSettings,
+    afm_settings,
+    count_settings,
+    label,
+    search_settings,
+)
 
 each_component = pytest.mark.parametrize("component", COMPONENTS, ids=lambda c: c.name)
 
@@ -42,6 +50,8 @@ def test_the_schemas_defaults_are_pythons():
     comparing = afm_settings(defaults(AFM) | {"compare_kc_models": "true"})
     assert comparing == replace(expected, comparison=CompareOptions())
     assert count_settings(defaults(COUNT)) == count_settings({}) == CountOptions()
+    searching = (SearchOptions(), Presentation(), ReadOptions())
+    assert search_settings(defaults(SEARCH)) == search_settings({}) == searching
 
 
 def test_the_schemas_lists_are_pythons():
@@ -65,6 +75,28 @@ def test_options_reach_their_settings():
     )
 
 
+def test_the_newer_options_reach_their_settings():
+    given = {"model": "iAFM", "item_effects": "true", "group": "Class", "cv_predictions": "true"}
+    found = afm_settings(given | {"compare_kc_models": "true", "correct_code": "1,0~~"})
+    assert found.options == AfmOptions(
+        model="iAFM", item_effects=True, group="Class", cv_predictions=True
+    )
+    assert found.comparison == CompareOptions(model="iAFM", item_effects=True)
+    assert found.reading.codes == {"correct": ("1,0",)}
+    given = {"kc_model": "KC (A)", "factors": "B~~C", "split_by_names": "false", "seed": "2"}
+    assert search_settings(given)[0] == SearchOptions(
+        "KC (A)", ("B", "C"), ("factors", "data"), Validation(("student",), folds=5, seed=2)
+    )
+
+
+@each_component
+def test_the_outputs_fit_the_editor(component):
+    kinds = [output.file_type for output in component.schema.outputs]
+    assert len(kinds) <= 6
+    assert "inline-html" in kinds[:4]
+    assert "zip" in kinds
+
+
 def test_what_is_typed_goes_before_the_drop_down():
     assert afm_settings({"kc_model": "KC (A)", "kc_model_name": "B"}).options.kc_model == "B"
     assert afm_settings({"kc_model": "KC (A)", "kc_column": "skill"}).options.kc_model is None
@@ -86,18 +118,9 @@ def test_the_help_page_explains_every_option_and_output(component):
     assert len(info.findall("outputs//li")) == len(component.schema.outputs)
 
 
-@pytest.fixture(scope="module")
-def packaged(tmp_path_factory):
-    if not shutil.which("ant"):
-        pytest.skip("ant is not installed")
-    folder = tmp_path_factory.mktemp("packaged")
-    ant(ROOT, "package", f"-Dpackage.dir={folder}", "-Dinstall.dir=/srv/tigris")
-    return folder
-
-
 @each_component
-def test_a_packaged_folder_holds_what_its_row_and_test_xml_name(packaged, component):
-    folder, database = packaged / component.folder, sqlite3.connect(":memory:")
+def test_a_packaged_folder_holds_what_its_row_and_test_xml_name(server, component):
+    folder, database = server.root / component.folder, sqlite3.connect(":memory:")
     database.execute(
         "CREATE TABLE workflow_component (component_name, tool_dir, schema_path, tool_path, "
         "component_type, interpreter_path, enabled, author, citation, version, info)"
@@ -114,14 +137,15 @@ def test_a_packaged_folder_holds_what_its_row_and_test_xml_name(packaged, compon
 
 
 @pytest.mark.parametrize(
-    ("component", "unneeded"), [(AFM, ("click", "tqdm", "xgboost")), (COUNT, ("click", "tqdm"))]
+    ("component", "unneeded"),
+    [*((each, ("click", "tqdm", "xgboost")) for each in (AFM, SEARCH)), (COUNT, ("click", "tqdm"))],
 )
-def test_packaged_requirements_are_the_projects(packaged, component, unneeded):
-    listed = (packaged / component.folder / "requirements.txt").read_text().splitlines()
+def test_packaged_requirements_are_the_projects(server, component, unneeded):
+    listed = (server.root / component.folder / "requirements.txt").read_text().splitlines()
     assert listed == [d for d in PROJECT["project"]["dependencies"] if not d.startswith(unneeded)]
 
 
-def test_packaging_never_overwrites_a_repository(packaged, tmp_path):
+def test_packaging_never_overwrites_a_repository(server, tmp_path):
     repository = tmp_path / AFM.folder
     shutil.copytree(ROOT / "components", repository / "components")
     (repository / "program").mkdir()

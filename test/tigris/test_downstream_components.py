@@ -7,8 +7,8 @@ import sys
 
 import pandas as pd
 import pytest
-from component_examples import AFM, column_choice, imported
-from learnsphere import Server, platform_home
+from component_examples import AFM, column_choice, imported, records
+from learnsphere import needs_platform
 from lxml import etree, html
 
 from examples import read_csv
@@ -25,19 +25,26 @@ CURVE_OPTIONS = {
     "highErrorThreshold": "40.0",
     "afmSlopeThreshold": "0.001",
 }
+pytestmark = needs_platform
 
 
-@pytest.fixture(scope="module")
-def server(real_data, tmp_path_factory):
-    return Server(platform_home(), tmp_path_factory.mktemp("components"))
-
-
-@pytest.fixture(scope="module")
-def ours(server, real_data):
+@pytest.fixture(scope="module", params=["both", "iAFM", "PFA"])
+def ours(server, real_data, request):
     files = imported(real_data / "ds76_tx_full.xlsx", "file", header=[])
-    printed = server.run_ours(AFM, files, {"kc_model_name": "Original", "plots": "false"})
+    options = {"kc_model_name": "Original", "model": request.param, "cv": "student"}
+    printed = server.run_ours(AFM, files, options | {"plots": "false"})
     assert printed.errors == ""
     return printed
+
+
+def without_learning(ours):
+    """By the slopes of the parameters file."""
+    skills = [each for each in records(ours.file(2)) if each["type"] == "Skill"]
+    return [kc["name"] for kc in skills if float(kc["slope"]) <= 0.001]
+
+
+def is_mixed(ours):
+    return "likelihood" in records(ours.file(1))[0]
 
 
 def run_theirs(server, folder, interpreter, inputs, options):
@@ -70,9 +77,12 @@ def test_learning_curves_puts_every_kc_in_our_category(server, ours):
         for node, _, path in printed.attached
         if node == 1 and "All_KCs" not in path.name
     }
-    assert [kc for kc, category in theirs.items() if category == "No learning"] == [NO_LEARNING]
-    categories = read_csv(ours.file(8)).set_index("kc")["category"]
-    assert theirs == categories.str.capitalize().to_dict()
+    assert len(theirs) == 15
+    assert [kc for kc, said in theirs.items() if said == "No learning"] == without_learning(ours)
+    if not is_mixed(ours):
+        assert without_learning(ours) == [NO_LEARNING]
+        categories = read_csv(ours.file(0).with_name("kc_categories.csv")).set_index("kc")
+        assert theirs == categories["category"].str.capitalize().to_dict()
 
 
 def test_learning_curves_python_shows_the_kc_with_no_learning(server, ours):
@@ -89,7 +99,7 @@ def test_learning_curves_python_shows_the_kc_with_no_learning(server, ours):
     ids = " ".join(html.parse(printed.file(0)).xpath("//div/@id"))
     sections = [part.split() for part in ids.split("perCategoryThumbs_")[1:]]
     charts = {heading: kcs for heading, *kcs in sections}
-    assert charts["no_learning"] == [NO_LEARNING.replace(":", "_")]
+    assert charts.get("no_learning", []) == [kc.replace(":", "_") for kc in without_learning(ours)]
 
 
 def test_output_comparator_lines_our_values_up_with_analysis_afms(server, ours):
@@ -100,7 +110,11 @@ def test_output_comparator_lines_our_values_up_with_analysis_afms(server, ours):
     options = {"fileType": "XML", "caseSensitive": "No", "removeNull": "No"}
     compared = run_theirs(server, "OutputComparator", "Rscript", inputs, options)
     table = pd.read_csv(compared.file(0), sep="\t", index_col=0)
-    assert table.loc["name"].tolist() == ["Original"] * 3
+    assert set(table.loc["name"]) == {"Original"}
+    if is_mixed(ours):
+        (values,) = records(ours.file(1))
+        assert {field: table["file_1.model"][field] for field in values} == values
+        return
     assert table.loc["type"].tolist()[:2] == ["AFM", "AFM+S"]
     shared = ["log_likelihood", "AIC", "BIC", "number_of_parameters", "number_of_observations"]
     figures = table.loc[shared].map(lambda cell: float(cell.replace(",", "")))

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from skillfit.text import one_line
 
 LOG_NAME = "skillfit.wfl"
 _SECONDS_BETWEEN_REPORTS = 1.0
+_WARNINGS_SHOWN = 8
 
 
 def divert_output(path: Path) -> int:
@@ -34,8 +36,11 @@ class WorkflowLog:
         with self._path.open("a", encoding="utf-8", errors="replace") as file:
             file.write(f"{text}\n")
 
-    def warn(self, message: str) -> None:
-        self.write(f"WARNING: {one_line(message)}")
+    def warn(self, messages: Sequence[str]) -> None:
+        """The last line that the server shows takes all the messages that are left."""
+        last = _WARNINGS_SHOWN - 1
+        for line in filter(None, [*messages[:last], " ".join(messages[last:])]):
+            self.write(f"WARNING: {one_line(line)}")
 
     def progress(self, label: str, done: int, total: int) -> None:
         """The time has a zone, or the browser would take it for its own local time."""

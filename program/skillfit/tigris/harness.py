@@ -29,14 +29,15 @@ def run(path: Path, out: Path | None) -> Summary:
     home = component_folder()
     command = [sys.executable, f"{home / LAUNCHER}", "-programDir", f"{home}/"]
     command += ["-workingDir", f"{out}/", *option_arguments(component, schema)]
-    for index, file in enumerate(component.iterfind("inputs/input0/files/*/file_path")):
-        command += ["-node", "0", "-fileIndex", str(index), str(_find(file.text or "", path))]
+    for node in "01":
+        for index, file in enumerate(component.iterfind(f"inputs/input{node}/files/*/file_path")):
+            command += ["-node", node, "-fileIndex", str(index), str(_find(file.text or "", path))]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
     if done.stderr or done.returncode or not (out / FINISHED).exists():
         raise SkillfitError(done.stderr.strip() or "The launcher stopped before it finished.")
     lines = [
-        f"output{node:<3}{output.file_type:<13} {out / output.file}"
-        for node, output in enumerate(schema.outputs)
+        f"output{at}  {output.file_type:<15} {out / output.file}"
+        for at, output in enumerate(schema.outputs)
         if not output.optional or (out / output.file).exists()
     ]
     log = (out / LOG_NAME).read_text(encoding="utf-8")

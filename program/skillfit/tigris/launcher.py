@@ -3,6 +3,7 @@
 import os
 import sys
 import traceback
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote
@@ -13,8 +14,11 @@ from skillfit.signals import stop_like_ctrl_c
 from skillfit.text import one_line
 from skillfit.tigris.channels import LOG_NAME, WorkflowLog, divert_output
 from skillfit.tigris.jobs import JOBS
-from skillfit.tigris.options import OFFERED, in_tigris_words
+from skillfit.tigris.options import KC_TABLE, OFFERED
+from skillfit.tigris.wording import in_tigris_words, refusal_in_tigris_words
 
+Inputs = defaultdict[str, list[Path]]
+"""The files of each input node, by its number."""
 # Tigris ignores the exit code, so the wrapper takes this file as the sign of success.
 FINISHED = "skillfit.finished"
 _PIP_NAMES = {
@@ -45,42 +49,49 @@ def main(arguments: Sequence[str]) -> int:
         message = explain(error, Path(flags.get("programDir", ".")))
         os.write(errors, f"{one_line(message)}\n".encode(errors="replace"))
         if not isinstance(error, SkillfitError):
-            log.write(traceback.format_exc())
+            # Without the exception's own text, which may quote a student's id.
+            log.write("".join(traceback.format_tb(error.__traceback__)) + type(error).__name__)
         return 1
     return 0
 
 
-def parse_arguments(arguments: Sequence[str]) -> tuple[dict[str, str], list[Path]]:
+def parse_arguments(arguments: Sequence[str]) -> tuple[dict[str, str], Inputs]:
     """The value of each flag, and the input files. argparse would take -1e-3 for a flag."""
-    flags, files, rest = {}, [], iter(arguments)
+    flags: dict[str, str] = {}
+    files: Inputs = defaultdict(list)
+    rest = iter(arguments)
     for flag in rest:
         flags[flag.removeprefix("-")] = next(rest, "")
         if flag == "-fileIndex":
-            files.append(Path(next(rest, "")))
+            files[flags.get("node", "0")].append(Path(next(rest, "")))
     return flags, files
 
 
-def _run(flags: dict[str, str], files: list[Path], out: Path, log: WorkflowLog) -> None:
+def _run(flags: dict[str, str], files: Inputs, out: Path, log: WorkflowLog) -> None:
     job = flags.get("job", "afm")
     if job not in JOBS:
         raise InputError(f"The launcher needs -job {' or -job '.join(JOBS)}.")
-    if len(files) != 1:
-        raise InputError(f"The component got {len(files) or 'no'} input files; connect one to it.")
+    data, tables = files["0"], files["1"]
+    if len(data) != 1:
+        raise InputError(f"The first input got {len(data) or 'no'} files; connect one to it.")
+    if len(tables) > 1:
+        raise InputError(f"The second input got {len(tables)} files; connect one at most.")
     # The wrapper percent-encodes the options, so that they survive any locale.
     given = {name: unquote(flags[name]) for name in OFFERED[job] if flags.get(name)}
+    if tables:
+        given[KC_TABLE] = str(tables[0])
     announce("Reading the input")
     # Imported here, where a missing package is explained.
     from skillfit.parallel import start_no_blas_threads
 
     start_no_blas_threads()
-    for warning in JOBS[job](files[0], out, given):
-        log.warn(in_tigris_words(warning))
+    log.warn([in_tigris_words(warning) for warning in JOBS[job](data[0], out, given)])
 
 
 def explain(error: BaseException, component: Path) -> str:
     """The one sentence that a workflow's owner sees. `component` is the component's folder."""
     if isinstance(error, SkillfitError):
-        return in_tigris_words(str(error))
+        return refusal_in_tigris_words(error)
     if isinstance(error, ModuleNotFoundError) and error.name:
         module = error.name.partition(".")[0]
         package = _PIP_NAMES.get(module, module)

@@ -2,22 +2,27 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from skillfit.errors import InputError
 from skillfit.jobs.count_options import CountOptions
 from skillfit.read.options import CHOICES, CODE_MEANINGS, COLUMN_ROLES, ReadOptions
 from skillfit.settings import (
+    SPLIT_SOURCES,
     AfmOptions,
     CompareOptions,
     Presentation,
+    SearchOptions,
     Thresholds,
     Validation,
     gather,
 )
 
 Given = Mapping[str, str]
+"""The options by name. KC_TABLE, which is no option, has the path of the second input."""
+KC_TABLE = "kc_table"
+JOIN = "~~"
 
 _READING = (
     *(f"{role}_column" for role in COLUMN_ROLES),
@@ -30,10 +35,15 @@ _MATRIX_READING = (*_READING, "keep_column", "drop_column", "rows_are")
 OFFERED = {
     "afm": (
         *("kc_model", "kc_model_name", "model", "ft", "compare_kc_models", "min_coverage"),
-        *("plots", "curves", *_STEP_READING),
+        *("item_effects", "group", "cv_predictions", "plots", "curves", *_STEP_READING),
         *(field.name for field in fields(Validation) + fields(Thresholds)),
     ),
     "count": ("skills", "plots", *(name for name in _MATRIX_READING if name != "kc_column")),
+    "search": (
+        *("kc_model", "kc_model_name", "factors", "plots", *_STEP_READING),
+        *(f"split_by_{source}" for source in SPLIT_SOURCES),
+        *(field.name for field in fields(Validation)),
+    ),
 }
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
@@ -50,20 +60,37 @@ class AfmSettings:
 
 
 def afm_settings(given: Given) -> AfmSettings:
-    # The drop-down cannot be left blank, so what the user typed goes before it.
-    listed = None if "kc_column" in given else given.get("kc_model")
-    typed = _typed(given, Validation, Thresholds, Presentation, CompareOptions)
+    typed = _typed(given, Validation, Thresholds, Presentation, AfmOptions, CompareOptions)
     validation = gather(Validation, typed)
     options = gather(
         AfmOptions,
         typed,
-        kc_model=given.get("kc_model_name", listed),
+        kc_model=_kc_model(given),
         validation=validation,
         thresholds=gather(Thresholds, typed),
     )
     compare = _convert("compare_kc_models", given.get("compare_kc_models", "false"), bool)
     comparison = gather(CompareOptions, typed, validation=validation) if compare else None
     return AfmSettings(options, gather(Presentation, typed), _reading(given), comparison)
+
+
+def search_settings(given: Given) -> tuple[SearchOptions, Presentation, ReadOptions]:
+    typed = _typed(given, Validation, Presentation, SearchOptions)
+    switches = {source: f"split_by_{source}" for source in SPLIT_SOURCES}
+    sources = [s for s, name in switches.items() if _convert(name, given.get(name, "true"), bool)]
+    options = gather(
+        SearchOptions,
+        typed,
+        kc_model=_kc_model(given),
+        split_by=tuple(sources),
+        validation=gather(Validation, asdict(SearchOptions.validation) | typed),
+    )
+    return options, gather(Presentation, typed), _reading(given)
+
+
+def _kc_model(given: Given) -> str | None:
+    """The drop-down cannot be left blank, so what the user typed goes before it."""
+    return given.get("kc_model_name", None if "kc_column" in given else given.get("kc_model"))
 
 
 def count_settings(given: Given) -> CountOptions:
@@ -79,7 +106,7 @@ def count_settings(given: Given) -> CountOptions:
 def _reading(given: Given) -> ReadOptions:
     columns = {role: name for role in COLUMN_ROLES if (name := given.get(f"{role}_column"))}
     codes = {
-        meaning: tuple(word.strip() for word in words.split(",") if word.strip())
+        meaning: tuple(filter(None, _parts(words, JOIN if JOIN in words else ",")))
         for meaning in CODE_MEANINGS
         if (words := given.get(f"{meaning}_code"))
     }
@@ -87,7 +114,7 @@ def _reading(given: Given) -> ReadOptions:
     others: dict[str, Any] = {
         name: None if given.get(name) == "auto" else given.get(name) for name in CHOICES
     }
-    others |= {name: given.get(name) for name in ("encoding", "part", "kc_separator")}
+    others |= {name: given.get(name) for name in ("encoding", "part", "kc_separator", KC_TABLE)}
     for name, option, kind in (
         ("correct_from", "correct_from", float),
         ("recount", "recount", bool),
@@ -111,7 +138,7 @@ def _typed(given: Given, *groups: Any) -> dict[str, Any]:
 
 def _convert(name: str, text: str, kind: type) -> Any:
     if kind is tuple:
-        return tuple(part.strip() for part in text.split("~~"))
+        return _parts(text, JOIN)
     try:
         return _BOOLEANS[text] if kind is bool else kind(text)
     except (KeyError, ValueError):
@@ -120,31 +147,11 @@ def _convert(name: str, text: str, kind: type) -> Any:
         ) from None
 
 
+def _parts(text: str, separator: str) -> tuple[str, ...]:
+    return tuple(part.strip() for part in text.split(separator))
+
+
 def label(name: str) -> str:
     """An option's caption in the options panel."""
     caption = "File type" if name == "ft" else name.replace("_", " ").capitalize()
     return re.sub(r"(?i)\b(kc|cv)\b", lambda word: word[0].upper(), caption)
-
-
-def in_tigris_words(message: str) -> str:
-    """The library's messages name flags and fields. Text in quotes is the user's own."""
-
-    def reword(found: re.Match[str]) -> str:
-        name = (found["flag"] or found["field"] or "").replace("-", "_")
-        if not any(name in names for names in OFFERED.values()):
-            return found[0]
-        article = "The" if found["field"] else "the"
-        return f'{article} option "{label(name)}"' + (" set to " if found["value"] else "")
-
-    # Advice at the end of a message is a run of flags, all but one kind with a value.
-    cause, add, advice = message.partition(" Add --")
-    advice = re.sub(r'"[^"]*"| --', lambda found: "," * (found[0] == " --") + found[0], advice)
-    message = cause + add + advice
-    value = r"[^-]" if add else r"\d|mdy|utf-|\""
-    flag = rf'"[^"]*"|--(?P<flag>[a-z]+(?:-[a-z]+)*)(?P<value> (?={value}))?'
-    flag += r"|^(?P<field>\w+)(?= must be)"
-    return re.sub(
-        flag,
-        reword,
-        message.replace(", or add --force", ""),
-    )

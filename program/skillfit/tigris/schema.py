@@ -13,6 +13,7 @@ _XS, _OWN = "{http://www.w3.org/2001/XMLSchema}", "{urn:skillfit}"
 _SCHEMAS = {
     "Skillfit_AFM": "AnalysisSkillfitAfm_v1_0.xsd",
     "Skillfit_Skill_Count": "AnalysisSkillfitSkillCount_v1_0.xsd",
+    "Skillfit_KC_Search": "AnalysisSkillfitKcSearch_v1_0.xsd",
 }
 
 

@@ -47,12 +47,9 @@ abstract class SkillfitComponent extends AbstractComponent {
     @Override
     protected void processOptions() {
         for (int node = 0; node < outputs().size(); node++) {
-            String condition = outputs().get(node).getAttributeValue("when", SKILLFIT);
-            if (condition == null || option(condition).matches("true|1")) {
-                int index = 0;
-                for (String name : fixedColumns(node)) {
-                    declare(node, META_DATA_HEADER, index++, name);
-                }
+            int index = 0;
+            for (String name : fixedColumns(node)) {
+                declare(node, META_DATA_HEADER, index++, name);
             }
         }
         declareVaryingColumns();
@@ -147,7 +144,7 @@ abstract class SkillfitComponent extends AbstractComponent {
     }
 
     /** An option's text with its XML entities decoded, or "". */
-    final String option(String name) {
+    private String option(String name) {
         String value = componentOptions.getChildTextTrim(name);
         return value == null ? "" : WorkflowFileUtils.htmlDecode(stripInputTags(value));
     }
@@ -191,7 +188,7 @@ abstract class SkillfitComponent extends AbstractComponent {
         return new StepColumns(input, !firstGiven("kc_column", "outcome_column").isEmpty());
     }
 
-    final String[] fixedColumns(int node) {
+    private String[] fixedColumns(int node) {
         String columns = outputs().get(node).getAttributeValue("columns", SKILLFIT);
         return columns == null ? new String[0] : columns.split(",");
     }
