@@ -29,7 +29,7 @@ from component_examples import (
 from learnsphere import HOME, Printed, ant, needs_platform
 from lxml import etree
 
-from examples import KC, ROOT, SHIPPED, saved, simulated
+from examples import KC, ROOT, SHIPPED, STUDENT, read_text_table, saved, simulated
 
 each_component = pytest.mark.parametrize("component", COMPONENTS, ids=lambda c: c.name)
 
@@ -96,6 +96,17 @@ def test_a_rerun_attaches_only_what_it_wrote(server):
     first = server.run_ours(AFM, imported(SHIPPED), options | {"compare_kc_models": "true"})
     assert "Merged 2" in first.file(5).read_text(encoding="utf-8")
     assert_usual_outputs(server.run_ours(AFM, imported(SHIPPED), options, again=first), AFM)
+
+
+@needs_platform
+def test_no_log_shows_a_student_whom_an_option_names(server):
+    student = read_text_table(SHIPPED)[STUDENT][0]
+    printed = server.run_ours(AFM, imported(SHIPPED), QUICK | {"where": f"{STUDENT}!={student}"})
+    out = printed.file(0).parent
+    logs = "".join(log.read_text() for log in [*out.glob("*.log"), *out.glob("*.wfl")])
+    assert "run_component.py" in logs
+    assert "rows were left out" in logs
+    assert student not in logs
 
 
 def test_the_search_takes_a_kc_model_export_and_gives_an_import_file(server, tmp_path):

@@ -97,6 +97,15 @@ def test_the_outputs_fit_the_editor(component):
     assert "zip" in kinds
 
 
+def test_a_workflow_of_the_first_release_has_only_options_that_still_exist():
+    reading = "student_column outcome_column item_column order_column correct_code incorrect_code"
+    reading += " missing_code encoding date_order part plots"
+    afm = "kc_model kc_model_name model ft cv folds repeats seed compare_kc_models min_coverage"
+    afm += " curves min_students min_points low_error high_error min_slope mastery kc_column"
+    assert {*reading.split(), *afm.split()} <= set(AFM.schema.options)
+    assert {*reading.split(), "skills"} <= set(COUNT.schema.options)
+
+
 def test_what_is_typed_goes_before_the_drop_down():
     assert afm_settings({"kc_model": "KC (A)", "kc_model_name": "B"}).options.kc_model == "B"
     assert afm_settings({"kc_model": "KC (A)", "kc_column": "skill"}).options.kc_model is None

@@ -68,6 +68,9 @@ def parse_arguments(arguments: Sequence[str]) -> tuple[dict[str, str], Inputs]:
 
 
 def _run(flags: dict[str, str], files: Inputs, out: Path, log: WorkflowLog) -> None:
+    if "arguments" in flags:
+        # The wrapper's options come in a file, which keeps them out of the platform's log.
+        flags |= parse_arguments((out / flags["arguments"]).read_text("ascii").split())[0]
     job = flags.get("job", "afm")
     if job not in JOBS:
         raise InputError(f"The launcher needs -job {' or -job '.join(JOBS)}.")

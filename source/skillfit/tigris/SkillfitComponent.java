@@ -3,6 +3,7 @@ package skillfit.tigris;
 import java.io.File;
 import java.io.IOException;
 import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,6 +23,7 @@ abstract class SkillfitComponent extends AbstractComponent {
     private static final Namespace SKILLFIT = Namespace.getNamespace("urn:skillfit");
     /** Tigris ignores the exit code, so the launcher writes this file last. */
     private static final String FINISHED = "skillfit.finished";
+    private static final String ARGUMENTS = "skillfit.arguments";
     private static final String PARSER_CODES = "^org.xml.sax.SAXParseException.*? cvc-[^:]*: ";
 
     private Element schema;
@@ -93,12 +95,16 @@ abstract class SkillfitComponent extends AbstractComponent {
         Files.deleteIfExists(finished.toPath());
         setUnlessGiven("component.interpreter.path", "python3");
         setUnlessGiven("component.program.path", "program/run_component.py");
+        // The platform logs the command, and a condition on rows may name a student.
+        File arguments = new File(componentOutputDir, ARGUMENTS);
+        Files.write(arguments.toPath(), launcherArguments().getBytes(StandardCharsets.US_ASCII));
         Element given = componentOptions;
-        componentOptions = launcherOptions();
+        componentOptions = new Element("options").addContent(new Element("arguments").setText(ARGUMENTS));
         try {
             runExternal();
         } finally {
             componentOptions = given;
+            Files.deleteIfExists(arguments.toPath());
         }
         if (errorMessages.size() == 1 && errorMessages.get(0).contains("IOException: Cannot run program")) {
             errorMessages.set(0, "Python did not start as " + System.getProperty("component.interpreter.path")
@@ -108,15 +114,14 @@ abstract class SkillfitComponent extends AbstractComponent {
         }
     }
 
-    /** Values are percent-encoded, because a JVM in the C locale passes ? for all but ASCII. */
-    private Element launcherOptions() throws IOException {
-        Element encoded = new Element("options");
-        encoded.addContent(new Element("job").setText(schema.getAttributeValue("job", SKILLFIT)));
+    /** Values are percent-encoded, so they hold no space and read alike in every locale. */
+    private String launcherArguments() throws IOException {
+        StringBuilder text = new StringBuilder("-job " + schema.getAttributeValue("job", SKILLFIT));
         for (Element given : children(componentOptions)) {
             String value = URLEncoder.encode(option(given.getName()), "UTF-8").replace("+", "%20");
-            encoded.addContent(new Element(given.getName()).setText(value));
+            text.append(value.isEmpty() ? "" : " -" + given.getName() + " " + value);
         }
-        return encoded;
+        return text.toString();
     }
 
     private void attachOutputs() {
