@@ -1,4 +1,4 @@
-"""Fitting AFM and AFM+S: where their searches start, and which optimum is kept."""
+"""Fitting AFM, which is convex, from a start that saves it steps."""
 
 import numpy as np
 
@@ -6,13 +6,11 @@ from skillfit.afm.blocks import Blocks
 from skillfit.afm.layout import Layout
 from skillfit.afm.likelihood import Objective
 from skillfit.afm.solution import Solution
-from skillfit.afm.solver import TOLERANCE, Minimum, minimise
+from skillfit.afm.solver import Minimum, minimise
 from skillfit.afm.terms import (
-    AFM_S_TERMS,
     AFM_TERMS,
     INTERCEPT_LIMIT,
     KC,
-    NO_SLIP,
     PRACTICE,
     SLOPE_LIMIT,
     STUDENT,
@@ -20,40 +18,13 @@ from skillfit.afm.terms import (
 )
 from skillfit.arrays import Floats
 
-# Points this close, in every KC weight and in the objective, lie in one valley.
-_SAME_WEIGHTS, _SAME_VALUE = 0.5, 0.01
-# AFM+S starts from AFM's solution with (tau_0, slopes times this): slips that are rare, that are
-# most errors, and that follow fast learning. Each kind is the best optimum on some real data.
-_SLIP_STARTS = ((3.0, 1), (0.5, 1), (2.0, 4))
-
 
 def fit_afm(data: Blocks) -> Solution:
     layout = Layout(data, AFM_TERMS)
-    return _solution(layout, minimise(Objective(layout), layout.vector(_afm_start(data))))
+    return as_solution(layout, minimise(Objective(layout), layout.vector(_afm_start(data))))
 
 
-def fit_afm_s(data: Blocks, afm: Solution) -> Solution:
-    """The best of a few fixed starts from AFM's solution, and of AFM itself (no slip)."""
-    layout = Layout(data, AFM_S_TERMS)
-    objective, beyond_students = Objective(layout), slice(layout.slices[STUDENT].stop, None)
-    best = Minimum(
-        layout.vector({**afm.weights, "tau_0": NO_SLIP}), afm.objective, afm.converged, {}
-    )
-
-    def leads_to_best(end: Floats, value: float) -> bool:
-        apart = np.abs(end - best.weights)[beyond_students].max()
-        return bool(apart < _SAME_WEIGHTS) and value > best.value - _SAME_VALUE
-
-    for tau_0, steeper in _SLIP_STARTS:
-        slope = np.minimum(afm.weights["slope"] * steeper, SLOPE_LIMIT)
-        start = layout.vector({**afm.weights, "tau_0": tau_0, "slope": slope})
-        found = minimise(objective, start, is_pointless=leads_to_best)
-        if found.value < best.value - 10 * TOLERANCE:
-            best = found
-    return _solution(layout, best)
-
-
-def _solution(layout: Layout, found: Minimum) -> Solution:
+def as_solution(layout: Layout, found: Minimum) -> Solution:
     return Solution(layout.terms, layout.named(found.weights), found.value, found.converged)
 
 

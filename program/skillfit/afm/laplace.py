@@ -44,7 +44,7 @@ def _units(layout: Layout, grouping: str) -> Floats:
         if term.covariate:
             values = (b.covariate(term.covariate, data.cells(grouping).place) for b in data.blocks)
             squares = sum(float(each @ each) for each in values)
-        units.append(data.steps / max(squares, 1))
+        units.append(data.steps / max(squares, 0.5))
     return np.array(units)
 
 
@@ -84,7 +84,9 @@ class _Marginal:
         first = {}
         for grouping, terms in self.random.items():
             shares = [_FIRST_SLOPE_VARIANCE if t.covariate else _FIRST_VARIANCE for t in terms]
-            first[grouping] = np.diag(_units(self.layout, grouping) * shares)
+            # A covariate that is always 0 has no variance to find.
+            units = _units(self.layout, grouping)
+            first[grouping] = np.diag(units * shares * (units < 2 * self.layout.data.steps))
         zeros, rough = np.zeros(self.layout.size), np.sqrt(self.layout.size)
         weights = minimise(penalised(self.layout, first), zeros, tolerance=rough).weights
         return self.at(np.concatenate([*first.values(), weights[self.fixed]], axis=None), weights)
@@ -190,8 +192,8 @@ def _search(marginal: _Marginal) -> tuple[_Point, bool]:
             continue
         change, bent = tried.gradient - point.gradient, curvature @ move
         point, fresh = tried, expected > _FAR
-        if change @ move > 0:
-            # BFGS.
+        # BFGS, unless the change in the gradient is too faint to keep the curvature positive.
+        if change @ move > 1e-3 * (bent @ move):
             curvature = curvature + np.outer(change, change) / (change @ move)
             curvature -= np.outer(bent, bent) / (bent @ move)
     return point, False

@@ -11,7 +11,7 @@ import numpy as np
 
 from skillfit.afm.layout import Derivatives, Layout, Parts
 from skillfit.afm.system import times_each
-from skillfit.afm.terms import KNOWING, NOT_SLIPPING, Weights
+from skillfit.afm.terms import KC, KNOWING, NOT_SLIPPING, Weights
 from skillfit.arrays import Floats
 from skillfit.parallel import map_parts
 
@@ -66,7 +66,8 @@ class Objective:
     def value(self, weights: Floats) -> float:
         named = self.layout.named(weights)
         losses = map_parts(
-            lambda at: self._steps(at, named).loss, range(len(self.layout.data.blocks))
+            lambda at: float(self._steps(at, named).losses.sum()),
+            range(len(self.layout.data.blocks)),
         )
         return sum(losses) + float((weights - self.centre) @ self.pull(weights)) / 2
 
@@ -76,13 +77,21 @@ class Objective:
 
         def of_block(at: int) -> tuple[float, Derivatives]:
             steps = self._steps(at, named)
-            return steps.loss, steps.derivatives(expected)
+            return float(steps.losses.sum()), steps.derivatives(expected)
 
         loss, gradient, hessian = self.layout.add_up(of_block)
         for grouping, precision in self.precisions.items():
             hessian[grouping,] += precision
         pull = self.pull(weights)
         return Expansion(loss + float((weights - self.centre) @ pull) / 2, gradient + pull, hessian)
+
+    def by_kc(self, weights: Floats) -> Floats:
+        """Each KC's share of the value: its penalty, and the loss of steps that have one KC."""
+        layout, named, cells = self.layout, self.layout.named(weights), self.layout.data.cells(KC)
+        shares = (layout.part(weights, KC) * layout.part(self.pull(weights), KC)).sum(axis=0) / 2
+        for at, (partition, owned) in enumerate(zip(cells.partitions, cells.owned, strict=True)):
+            shares[owned] += partition.sum(self._steps(at, named).losses)
+        return shares
 
     def pull(self, weights: Floats) -> Floats:
         """The penalty's gradient."""
@@ -132,7 +141,7 @@ class StepLikelihood:
         likelihood = self.wrong * self.odds
         likelihood += self.correct
         likelihood *= self.probability
-        self.loss = -_log_of_product(likelihood)
+        self.losses = np.negative(np.log(likelihood, out=likelihood), out=likelihood)
 
     def derivatives(self, expected: bool) -> Derivatives:
         probability = self.probability
@@ -165,7 +174,9 @@ class _AveragedLikelihood:
         self.points = [
             StepLikelihood(correct, o, slip_odds) for o in (odds * shift, odds, odds / shift)
         ]
-        self.loss = (self.points[0].loss + 4 * self.points[1].loss + self.points[2].loss) / 6
+        self.losses = (
+            self.points[0].losses + 4 * self.points[1].losses + self.points[2].losses
+        ) / 6
 
     def derivatives(self, expected: bool) -> Derivatives:
         up, middle, down = (point.derivatives(expected) for point in self.points)
@@ -174,10 +185,3 @@ class _AveragedLikelihood:
             # Twice the derivative by the variance. It stays smooth where the nodes lie far apart.
             mean[A, A] = (up[A,] - down[A,]) / (2 * self.node)
         return mean
-
-
-def _log_of_product(probabilities: Floats) -> float:
-    """Logarithms are slow, so the values are first multiplied in twos, which cannot underflow."""
-    half = len(probabilities) // 2
-    probabilities[half:][:half] *= probabilities[:half]
-    return float(np.log(probabilities[half:]).sum())

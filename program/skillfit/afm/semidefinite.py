@@ -8,6 +8,8 @@ import numpy as np
 from skillfit.arrays import Floats
 
 _ROUNDS, _CLOSE = 300, 1e-5
+# For directions that the data do not see, where rounding can leave none.
+_LEAST_CURVATURE = 1e-8
 
 
 def nearest_semidefinite_step(
@@ -18,12 +20,13 @@ def nearest_semidefinite_step(
     `matrices` has the place of each flattened matrix in `start`, and a Q such that the curvature
     there is about Q x Q. In those units the problem is nearly round, and projecting is easy.
     """
-    scale = np.diag(curvature.diagonal() ** -0.5)
+    scale = np.diag(curvature.diagonal().clip(_LEAST_CURVATURE) ** -0.5)
     for at, metric in matrices:
         root = np.linalg.inv(np.linalg.cholesky(metric)).T
         scale[at, at] = np.kron(root, root)
     origin, slope = np.linalg.solve(scale, start), scale.T @ gradient
-    bend = scale.T @ curvature @ scale
+    values, vectors = np.linalg.eigh(scale.T @ curvature @ scale)
+    bend = (vectors * np.abs(values).clip(_LEAST_CURVATURE)) @ vectors.T
 
     def project(point: Floats) -> Floats:
         for at, metric in matrices:

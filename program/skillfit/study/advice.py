@@ -23,7 +23,7 @@ _LEAST_OPPORTUNITIES = 3
 
 
 def practice_by_kc(sample: Sample) -> pd.DataFrame:
-    """Each KC's steps and students, its first opportunity, and its median and its busiest student's last."""
+    """Each KC's steps, students, first opportunity, and the median and busiest student's last."""
     design = sample.design
     student = design.to_tags(design.student)
     order = stable_order(design.kc, student)

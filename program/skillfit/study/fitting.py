@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from skillfit.afm.additive import fit_afm, fit_afm_s
+from skillfit.afm.additive import fit_afm
 from skillfit.afm.blocks import Blocks
 from skillfit.afm.design import Design
 from skillfit.afm.laplace import fit_mixed
+from skillfit.afm.slip_search import fit_afm_s, fit_afm_s_from_pilot
 from skillfit.afm.solution import Solution
 from skillfit.arrays import Floats, Mask, sum_by
 from skillfit.parallel import Workers, run_tasks
@@ -39,7 +40,8 @@ def fit_models(
 ) -> dict[str, Solution]:
     """Mixed models get item effects if the design has items.
 
-    A fit that is only `to_predict` need not have the exact likelihood of a large mixed model.
+    A fit that is only `to_predict` need not have the exact likelihood of a large mixed model, and
+    a large AFM+S tries its starts on some of the students only.
     """
     if PFA in models and not design.tag_covariates:
         design = with_outcome_counts(design, correct)
@@ -51,7 +53,10 @@ def fit_models(
         elif AFM not in solutions:
             solutions[AFM] = fit_afm(data)
     if AFM_S in models:
-        solutions[AFM_S] = fit_afm_s(data, solutions[AFM])
+        piloted = (
+            fit_afm_s_from_pilot(data, solutions[AFM], design, correct) if to_predict else None
+        )
+        solutions[AFM_S] = piloted or fit_afm_s(data, solutions[AFM])
     return solutions
 
 

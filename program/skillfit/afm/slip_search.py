@@ -1,0 +1,129 @@
+"""Fitting AFM+S, which is not convex: where its searches start, and which optimum is kept."""
+
+import numpy as np
+from scipy.special import logit
+
+from skillfit.afm.additive import as_solution, count_outcomes, fit_afm
+from skillfit.afm.blocks import Blocks
+from skillfit.afm.design import Design
+from skillfit.afm.layout import Layout
+from skillfit.afm.likelihood import Objective
+from skillfit.afm.solution import Solution
+from skillfit.afm.solver import TOLERANCE, Minimum, minimise
+from skillfit.afm.terms import AFM_S_TERMS, KC, NO_SLIP, OVERALL, SLOPE_LIMIT, STUDENT
+from skillfit.arrays import Floats, Mask
+
+# AFM+S starts from AFM's solution with (tau_0, slopes times this): slips that are rare, that are
+# most errors, and that follow fast learning. Each kind is the best optimum on some real data.
+_STARTS = ((3.0, 1), (0.5, 1), (2.0, 4))
+# Points this close, in every KC weight and in the objective, lie in one valley.
+_SAME_WEIGHTS, _SAME_VALUE = 0.5, 0.01
+# Searches that only choose among valleys end sooner the more KCs there are, since some KC
+# is then always creeping along its valley. The tolerance for each KC grows up to this many.
+_MANY_KCS = 1000
+# A KC is tried with the steepest slope if a first guess at that loses less than this.
+_PROMISING = 3.0
+# A pilot has this many steps, and as many for each KC, and is at most this share of the data.
+_PILOT_STEPS, _PILOT_STEPS_A_KC, _PILOT_SHARE = 20_000, 100, 0.25
+_PILOT_STUDENTS, _PILOT_TOLERANCE, _RARE_SLIPS = 30, 0.3, 4.0
+
+
+def fit_afm_s(data: Blocks, afm: Solution, tolerance: float = TOLERANCE) -> Solution:
+    """The best of a few fixed starts from AFM's solution, and of AFM itself (no slip).
+
+    With one KC a step, the KCs hang together only through the students and tau_0. Each KC then
+    takes the best of the valleys that the starts found for it, before the last search.
+    """
+    layout = Layout(data, AFM_S_TERMS)
+    objective, beyond_students = Objective(layout), slice(layout.slices[STUDENT].stop, None)
+    plain = layout.vector({**afm.weights, "tau_0": NO_SLIP})
+    best = no_slip = Minimum(plain, afm.objective, afm.converged, {})
+    kcs = data.sizes[KC]
+    rough = max(TOLERANCE * kcs * min(kcs, _MANY_KCS) * data.single_kc, tolerance)
+
+    def leads_to_best(end: Floats, value: float) -> bool:
+        apart = np.abs(end - best.weights)[beyond_students].max()
+        return bool(apart < _SAME_WEIGHTS) and value > best.value - _SAME_VALUE
+
+    ends = []
+    for tau_0, steeper in _STARTS:
+        slope = np.minimum(afm.weights["slope"] * steeper, SLOPE_LIMIT)
+        start = layout.vector({**afm.weights, "tau_0": tau_0, "slope": slope})
+        ends.append(minimise(objective, start, tolerance=rough, is_pointless=leads_to_best))
+        if ends[-1].value < best.value - 10 * tolerance:
+            best = ends[-1]
+    if rough > tolerance:
+        lowest, *others = (end.weights for end in sorted(ends, key=lambda end: end.value))
+        best = minimise(
+            objective, _best_of_each_kc(objective, lowest, others, rough), tolerance=tolerance
+        )
+    return as_solution(layout, best if best.value < no_slip.value - 10 * tolerance else no_slip)
+
+
+def _best_of_each_kc(
+    objective: Objective, weights: Floats, others: list[Floats], rough: float
+) -> Floats:
+    """`weights`, with a KC's replaced by others' or the steepest slope where that is better."""
+    layout, weights = objective.layout, weights.copy()
+    own, least = layout.part(weights, KC), objective.by_kc(weights)
+
+    def with_kcs(kcs: Floats) -> Floats:
+        tried = weights.copy()
+        layout.part(tried, KC)[:] = kcs
+        return tried
+
+    def offer(kcs: Floats) -> None:
+        values = objective.by_kc(with_kcs(kcs))
+        own[:, values < least] = kcs[:, values < least]
+        np.minimum(values, least, out=least)
+
+    for other in others:
+        kcs = layout.part(other, KC).copy()
+        kcs[-1] += other[-1] - weights[-1]
+        if np.abs(kcs - own).max() >= _SAME_WEIGHTS:
+            offer(kcs)
+    # At the steepest slope, every error after the first opportunity is a slip. The guess at its
+    # rate adds one slip at the common rate.
+    *_, later, correct = count_outcomes(layout.data, KC)
+    steps = 1 + np.exp(weights[-1])
+    tau = (
+        logit((correct + steps - 1) / (later + steps)) - weights[-1]
+        if weights[-1] < 20
+        else own[-1]
+    )
+    steep = np.array([own[0], np.full(len(later), SLOPE_LIMIT), tau])
+    promising = objective.by_kc(with_kcs(steep)) < least + _PROMISING
+    if (promising := promising & (later > 0) & (own[1] < SLOPE_LIMIT)).any():
+        start, held = with_kcs(np.where(promising, steep, own)), Objective(layout)
+        held.hold(start, STUDENT, OVERALL)
+        offer(layout.part(minimise(held, start, tolerance=rough).weights, KC))
+    return weights
+
+
+def fit_afm_s_from_pilot(
+    data: Blocks, afm: Solution, design: Design, correct: Mask
+) -> Solution | None:
+    """One search, from what the starts found for some of the students. None for small data.
+
+    The start is AFM's solution, stretched as the pilot's slips stretch the pilot's AFM.
+    """
+    steps = max(_PILOT_STEPS, _PILOT_STEPS_A_KC * design.kcs)
+    share = max(steps / len(design), _PILOT_STUDENTS / design.students)
+    if share > _PILOT_SHARE:
+        return None
+    chosen = design.student % int(1 / share) == 0
+    pilot = Blocks(design.where(chosen).renumbered()[0], correct[chosen])
+    before = fit_afm(pilot)
+    after = fit_afm_s(pilot, before, _PILOT_TOLERANCE).weights
+    start = {"tau_0": np.minimum(after["tau_0"], _RARE_SLIPS)}
+    for name, weights in afm.weights.items():
+        # Quartiles, since the pilot's thin KCs can run to their limits.
+        (low, high), (new_low, new_high) = (
+            np.quantile(w[name], [0.25, 0.75]) for w in (before.weights, after)
+        )
+        stretch = np.clip((new_high - new_low + 0.01) / (high - low + 0.01), 1, 4)
+        start[name] = (weights - (low + high) / 2) * stretch + (new_low + new_high) / 2
+    layout = Layout(data, AFM_S_TERMS)
+    objective = Objective(layout)
+    found = minimise(objective, layout.vector(start).clip(objective.lower, objective.upper))
+    return as_solution(layout, found) if found.value < afm.objective else None

@@ -1,0 +1,42 @@
+"""The shortcuts and the last improvement in AFM+S's search."""
+
+import numpy as np
+import pytest
+from dense_reference import DenseModel
+from scipy import optimize
+
+import skillfit
+from examples import simulated
+from skillfit.afm import slip_search
+from skillfit.study.fitting import fit_models
+from skillfit.study.sample import select_sample
+
+
+@pytest.mark.parametrize("slip", [0, 0.1])
+def test_a_pilot_leads_to_the_optimum_that_all_starts_find(slip, monkeypatch):
+    monkeypatch.setattr(slip_search, "_PILOT_STEPS", 4000)
+    steps = skillfit.read_steps(skillfit.simulate(steps=24_000, students=240, slip=slip).export)
+    sample, sizes, search = select_sample(steps, "Default"), [], slip_search.fit_afm_s
+    whole = fit_models(sample.design, sample.correct, ["AFM+S"])["AFM+S"]
+
+    def watched(data, *more):
+        sizes.append(data.steps)
+        return search(data, *more)
+
+    monkeypatch.setattr(slip_search, "fit_afm_s", watched)
+    piloted = fit_models(sample.design, sample.correct, ["AFM+S"], to_predict=True)["AFM+S"]
+    assert sizes == [4000]
+    assert piloted.objective == pytest.approx(whole.objective, abs=1e-4)
+
+
+def test_a_kc_whose_best_valley_is_the_steepest_slope_gets_it(monkeypatch):
+    frame = simulated(1200, 24, 6, slip=0.15, seed=)
+    fit = skillfit.fit(frame)
+    monkeypatch.setattr(slip_search, "_PROMISING", -np.inf)
+    without = skillfit.fit(frame)
+    assert fit.stats["log_likelihood"] > without.stats["log_likelihood"] + 0.1
+    dense, kcs = DenseModel(frame, True), without.kcs
+    slopes = np.where(fit.kcs.slope == 5, 5, kcs.slope)
+    start = np.r_[without.students.intercept, kcs.intercept, slopes, kcs.tau, kcs.tau_0[0]]
+    best = optimize.minimize(dense.value, start, bounds=dense.bounds, options={"maxfun": 10**6})
+    assert -fit.stats["log_likelihood"] == pytest.approx(best.fun, abs=0.01)
