@@ -12,19 +12,12 @@ from skillfit.data.simulate import SimulatedExport
 from skillfit.data.steps import Steps
 from skillfit.errors import InputError
 from skillfit.parallel import Workers
-from skillfit.read.options import ReadOptions
+from skillfit.read.options import ReadOptions, listed
 from skillfit.read.sources import Source, open_table
 from skillfit.report.afm.model_file import load_model
 from skillfit.report.student_step import as_frame
 from skillfit.results import Comparison, CrossValidation, Fit, Place, SimulatedData
-from skillfit.settings import (
-    AfmOptions,
-    CompareOptions,
-    SimulationOptions,
-    Thresholds,
-    Validation,
-    listed,
-)
+from skillfit.settings import AfmOptions, CompareOptions, SimulationOptions, Thresholds, Validation
 from skillfit.study.analysis import fit_steps
 
 

@@ -19,7 +19,7 @@ from skillfit.report.afm.results import find_kcs
 from skillfit.report.compare.findings import findings_of, warnings_of
 from skillfit.report.display import Displayed
 from skillfit.report.folder import output_folder, replacing
-from skillfit.settings import PFA, Destination, Presentation, listed
+from skillfit.settings import PFA, Destination, Presentation
 from skillfit.study.analysis import Analysis
 from skillfit.study.comparison import ComparedFiles
 
@@ -70,8 +70,7 @@ class Fit(Displayed, Analysis):
 
         >>> fit.write("results", table_formats="latex", curves="kc1")
         """
-        plots, steps = listed(plot_formats), self.fitted.steps
-        shown = Presentation(bool(plots), plots, listed(table_formats), listed(curves))
+        steps, shown = self.fitted.steps, Presentation.of(plot_formats, table_formats, curves)
         with output_folder(Destination(Path(out), force), "afm", (), shown) as folder:
             afm.write_results(folder, self, shown, steps.options)
 
@@ -96,8 +95,7 @@ class Fit(Displayed, Analysis):
         steps = as_steps(steps)
         with output_folder(Destination(Path(out), force), "predict") as folder:
             applied = self._apply_or_warn(steps, kc_model)
-            inputs = steps.checksums
-            predict.write_results(folder, self.model, applied, inputs, steps.options)
+            predict.write_results(folder, self.model, applied, steps.checksums, steps.options)
 
     def plot_curve(self, kc: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
         """Draw a learning curve: the observed error rate with its interval, and the predicted one.
@@ -187,8 +185,7 @@ class Comparison(Displayed, ComparedFiles):
 
         >>> comparison.write("comparison", plot_formats="svg")
         """
-        plots = listed(plot_formats)
-        shown = Presentation(bool(plots), plots, listed(table_formats))
+        shown = Presentation.of(plot_formats, table_formats)
         with output_folder(Destination(Path(out), force), "compare", (), shown) as folder:
             compare.write_results(folder, self, shown, self.files[0].steps.options)
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from skillfit.errors import InputError
-from skillfit.read.options import check_choices
+from skillfit.read.options import check_choices, listed
 
 AFM, AFM_S = "AFM", "AFM+S"
 MIXED, IAFM, PFA = MIXED_MODELS = ("Mixed AFM", "iAFM", "PFA")
@@ -34,12 +34,8 @@ def gather(settings: type[Settings], given: Mapping[str, Any], **ready: Any) -> 
     return settings(**{name: given[name] for name in names if name in given} | ready)
 
 
-def listed(names: str | Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
-
-
 def choose_models(choices: str | Sequence[str]) -> tuple[str, ...]:
-    names = [str(choice).lower() for choice in listed(choices)] or [""]
+    names = [choice.lower() for choice in listed(choices)] or [""]
     check_choices("model", names, list(MODEL_CHOICES))
     chosen = {model for name in names for model in MODEL_CHOICES[name]}
     return tuple(model for model in MODEL_STEMS if model in chosen)
@@ -119,6 +115,12 @@ class Presentation:
     def __post_init__(self) -> None:
         check_choices("format of plots", self.plot_formats, PLOT_FORMATS)
         check_choices("format of tables", self.table_formats, list(TABLE_SUFFIXES))
+
+    @classmethod
+    def of(cls, plot_formats: Any, table_formats: Any, curves: Any = ()) -> Self:
+        """Each is one name or several."""
+        plots = listed(plot_formats)
+        return cls(bool(plots), plots, listed(table_formats), listed(curves))
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,13 @@ from skillfit.jobs.count_held_out import against_shuffled_labels
 from skillfit.jobs.count_options import CountOptions
 from skillfit.jobs.summary import Summary
 from skillfit.progress import announce
-from skillfit.read.options import ReadOptions
+from skillfit.read.options import ReadOptions, listed
 from skillfit.report.count.findings import count_summary
 from skillfit.report.count.results import write_count_results
 from skillfit.report.display import Displayed
 from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
-from skillfit.settings import Destination, listed
+from skillfit.settings import Destination
 from skillfit.skills.cautions import outside_training
 from skillfit.skills.count import Count
 from skillfit.skills.learning.model import SkillModel, chosen_model

@@ -44,10 +44,8 @@ def against_shuffled_labels(groups: ItemGroups) -> pd.DataFrame | None:
     # By the delta method, a student's part in the difference is their squared errors over 2 RMSE.
     parts = (errors[0] - errors[1:].mean(axis=0)) / (2 * rmse.mean() * len(sample.correct) + 1e-12)
     variance = len(parts) * parts.var(ddof=1) + rmse[1:].var(ddof=1) * (1 + 1 / _SHUFFLES)
-    margin, difference = (
-        stdtrit(_SHUFFLES - 1, 0.975) * np.sqrt(variance),
-        rmse[0] - rmse[1:].mean(),
-    )
+    margin = stdtrit(_SHUFFLES - 1, 0.975) * np.sqrt(variance)
+    difference = rmse[0] - rmse[1:].mean()
     return pd.DataFrame(
         {
             "rmse": [rmse[0]],

@@ -11,7 +11,7 @@ from skillfit.data.loading import as_steps, load_steps
 from skillfit.data.steps import Steps
 from skillfit.jobs.summary import Summary
 from skillfit.parallel import Workers
-from skillfit.read.options import ReadOptions
+from skillfit.read.options import ReadOptions, listed
 from skillfit.read.sources import Source
 from skillfit.report.display import Displayed
 from skillfit.report.folder import output_folder
@@ -19,14 +19,7 @@ from skillfit.report.record import describe_run, write_record
 from skillfit.report.search import results as search_results
 from skillfit.report.search.findings import findings_of, warnings_of
 from skillfit.report.search.page import write_report
-from skillfit.settings import (
-    SPLIT_SOURCES,
-    Destination,
-    Presentation,
-    SearchOptions,
-    Validation,
-    listed,
-)
+from skillfit.settings import SPLIT_SOURCES, Destination, Presentation, SearchOptions, Validation
 from skillfit.study.search.improvement import Improvement
 
 
@@ -107,8 +100,7 @@ class Search(Displayed, Improvement):
 
         >>> skillfit.search(steps, cv="none").write("search")
         """
-        plots = listed(plot_formats)
-        shown = Presentation(bool(plots), plots, listed(table_formats))
+        shown = Presentation.of(plot_formats, table_formats)
         with output_folder(Destination(Path(out), force), "search", (), shown) as folder:
             write_results(folder, self, shown, self.steps.options)
 

@@ -1,7 +1,7 @@
 """What a user can say about a file, for the cases that the file does not settle itself."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -76,7 +76,8 @@ class ReadOptions:
 
 def listed(values: Any) -> tuple[str, ...]:
     """One value or several, as texts."""
-    return tuple(map(str, values if isinstance(values, list | tuple | set) else [values]))
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    return tuple(map(str, values if several else [values]))
 
 
 def check_choices(

@@ -37,9 +37,8 @@ def _name_of(value: Any) -> str:
 def _flatten(options: dict[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in options.items():
-        flat |= (
-            value if isinstance(value, dict) and name not in ("columns", "codes") else {name: value}
-        )
+        nested = isinstance(value, dict) and name not in ("columns", "codes")
+        flat |= value if nested else {name: value}
     return flat
 
 

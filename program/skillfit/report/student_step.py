@@ -8,9 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skillfit.read.cells import (
-    to_text,
-)
+from skillfit.read.cells import to_text
 from skillfit.read.table import Table
 
 Added = Mapping[str, pd.Categorical | np.ndarray]

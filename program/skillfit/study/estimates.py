@@ -65,9 +65,8 @@ def estimate(data: Blocks, model: Model, adjusted: Posterior, practice: pd.DataF
     kcs = kcs.reindex(columns=list(dict.fromkeys([*_KC_COLUMNS, *kcs])))
     for name in ("intercept", "slope"):
         # There the interval would come from the other KCs alone.
-        kcs.loc[flags[f"{name}_not_identified"], [f"{name}_se", f"{name}_low", f"{name}_high"]] = (
-            np.nan
-        )
+        interval = [f"{name}_se", f"{name}_low", f"{name}_high"]
+        kcs.loc[flags[f"{name}_not_identified"], interval] = np.nan
     students = _levels(STUDENT, solution, adjusted)
     students.insert(0, "student", model.students)
     students.insert(5, "observations", count_outcomes(data, STUDENT)[0].astype(np.int64))

@@ -5,14 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillfit.arrays import (
-    Ints,
-    compact,
-    first_of_groups,
-    group_numbers,
-    renumbering,
-    stable_order,
-)
+from skillfit.arrays import Ints, compact, first_of_groups, group_numbers, renumbering, stable_order
 from skillfit.data.steps import Steps
 from skillfit.settings import CV_TYPES
 from skillfit.study.sample import Sample

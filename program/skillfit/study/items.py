@@ -5,6 +5,7 @@ import pandas as pd
 
 from skillfit.afm.posterior import Posterior
 from skillfit.arrays import Floats, changes, first_of_groups, stable_order, sum_by
+from skillfit.data.kc_lists import JOIN
 from skillfit.study.sample import Sample
 from skillfit.study.tables import Z_95
 
@@ -20,7 +21,7 @@ def item_table(sample: Sample, probability: Floats, fit: Posterior) -> pd.DataFr
     names = pd.Series(np.array(sample.kcs, object)[examples.kc])
     if not examples.single_kc:
         of_item = examples.to_tags(np.arange(len(examples)))
-        names = (names + "~~").groupby(of_item).sum().str[:-2]
+        names = (names + JOIN).groupby(of_item).sum().str.removesuffix(JOIN)
     order, steps = stable_order(item, design.student), np.bincount(item)
     difficulty, margin = -fit.solution.weights["item"], Z_95 * fit.errors["item"]
     return sample.items.assign(

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,13 +14,6 @@ from skillfit.study.search.stopping import PROMISING, critical_z
 # Carry-over is worked out for all pairs of KCs, so only for this many, the most practised.
 MOST_PAIRED_KCS = 1000
 _PARTNERS = 2
-
-
-@dataclass(frozen=True, eq=False)
-class Merge:
-    kcs: tuple[int, int]
-    gain: float
-    needed: float
 
 
 def log_pairs(kcs: int) -> float:
