@@ -18,7 +18,7 @@ from skillfit.report.afm.model_file import load_model
 from skillfit.report.student_step import as_frame
 from skillfit.results import Comparison, CrossValidation, Fit, Place, SimulatedData
 from skillfit.settings import AfmOptions, CompareOptions, SimulationOptions, Thresholds, Validation
-from skillfit.study.analysis import fit_steps
+from skillfit.study.fitted_steps import fit_steps
 
 
 def fit(

@@ -22,52 +22,20 @@ from skillfit.errors import InputError
 from skillfit.parallel import Workers, sharing_cores
 from skillfit.progress import announce
 from skillfit.read.sources import Source
-from skillfit.settings import AFM, AFM_S, PFA, AfmOptions, Thresholds, choose_models
+from skillfit.settings import AFM, AFM_S, PFA, AfmOptions, Thresholds
 from skillfit.study.advice import advise, practice_by_kc
-from skillfit.study.baselines import baseline_table
 from skillfit.study.curves import group_curves, learning_curves
 from skillfit.study.diagnosis import categorise
 from skillfit.study.estimates import Estimates, estimate
-from skillfit.study.fitting import SampleResult, fit_samples
-from skillfit.study.folds import Split, make_splits
-from skillfit.study.groups import compare_groups, groups_of
+from skillfit.study.fitted_steps import FittedSteps, fit_steps
+from skillfit.study.groups import compare_groups, with_groups
 from skillfit.study.history import history_of, with_outcome_counts
 from skillfit.study.items import item_table
 from skillfit.study.mastery import mastery
 from skillfit.study.model import Model, describe_fit
 from skillfit.study.prediction import NO_COUNTS, AppliedModel, apply_model
-from skillfit.study.sample import select_sample
-from skillfit.study.scores import fold_table, held_out_table, rmse_table
 from skillfit.study.slipping import SlipTest, adjust, judge_slipping
 from skillfit.study.tables import stack
-
-
-@dataclass(frozen=True, eq=False)
-class FittedSteps:
-    """`skipped` has the reason for each kind of cross-validation that could not run.
-
-    `groups` has a value for each of the sample's students, if groups are to be compared.
-    """
-
-    steps: Steps
-    result: SampleResult
-    splits: list[Split]
-    skipped: dict[str, str]
-    groups: pd.Categorical | None
-
-    @property
-    def scores(self) -> dict[str, pd.DataFrame]:
-        """The tables of cross-validation, by the names of their files."""
-        return {
-            "cv_rmse": rmse_table([self.result]),
-            "cv_folds": fold_table([self.result]),
-            "cv_baselines": baseline_table(self.result.sample, self.splits),
-        }
-
-    @property
-    def cv_predictions(self) -> pd.DataFrame:
-        row = self.steps.first_row[self.result.sample.rows] + 1
-        return held_out_table(self.result, self.splits, row)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,17 +44,6 @@ class SavedFit:
 
     estimates: dict[str, Estimates]
     history: pd.DataFrame | None
-
-
-def fit_steps(steps: Steps, options: AfmOptions, workers: Workers, whole: bool) -> FittedSteps:
-    """Fit each fold of one KC model and, with `whole`, all of its steps too."""
-    models, plan = choose_models(options.model), options.validation
-    kc_model = steps.choose_kc_model(options.kc_model)
-    sample = select_sample(steps, kc_model, item_effects=options.item_effects)
-    groups = None if options.group is None else groups_of(steps, sample, options.group)
-    splits, skipped = make_splits(steps, [sample], plan.repeats_by_type, plan.folds, plan.seed)
-    (result,) = fit_samples([sample], models, splits, workers, whole, options.cv_predictions)
-    return FittedSteps(steps, result, splits, skipped, groups)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -184,7 +141,8 @@ class Analysis:
     def kc_table(self, model: str) -> pd.DataFrame:
         estimates = self.estimates[model]
         kcs, needed = estimates.flagged_kcs, mastery(estimates, self.options.thresholds.mastery)
-        return pd.concat([kcs.loc[:, :"tau_0"], needed, kcs.loc[:, "tau_0":].iloc[:, 1:]], axis=1)
+        at = list(kcs).index("tau_0") + 1
+        return pd.concat([kcs.iloc[:, :at], needed, kcs.iloc[:, at:]], axis=1)
 
     @property
     def kcs(self) -> pd.DataFrame:
@@ -260,7 +218,7 @@ class Analysis:
             of_steps = groups[result.sample.design.student]
             tables["group_curves"] = group_curves(result.sample, self._in_sample, of_steps)
             if "fixed_effects" in tables:
-                tables["fixed_effects"] = _with_groups(tables["fixed_effects"], tables["groups"])
+                tables["fixed_effects"] = with_groups(tables["fixed_effects"], tables["groups"])
         return tables
 
     @property
@@ -346,9 +304,3 @@ class Analysis:
         0
         """
         return self._apply_or_warn(steps, kc_model).new_students()[0]
-
-
-def _with_groups(fixed_effects: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
-    term = groups["term"] + ": " + groups["group"] + " - " + groups["versus"]
-    rows = groups.assign(model="iAFM with groups", term=term)[fixed_effects.columns]
-    return pd.concat([fixed_effects, rows], ignore_index=True)

@@ -88,6 +88,12 @@ def compare_groups(sample: Sample, groups: pd.Categorical) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
+def with_groups(fixed_effects: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
+    term = groups["term"] + ": " + groups["group"] + " - " + groups["versus"]
+    rows = groups.assign(model="iAFM with groups", term=term)[fixed_effects.columns]
+    return pd.concat([fixed_effects, rows], ignore_index=True)
+
+
 def _errors(sample: Sample, data: Blocks, solution: Solution, peers: np.ndarray) -> Floats:
     """Of the fixed effects: the model's own or, where larger, a sandwich estimate by student.
 

@@ -6,7 +6,7 @@ import pandas as pd
 from skillfit.study.estimates import Estimates
 
 REACHED, EXTRAPOLATED = "reached", "extrapolated"
-SLIPS_TOO_OFTEN, NO_LEARNING = "out of reach: slips too often", "out of reach: no learning"
+SLIPS_TOO_OFTEN = "out of reach: slips too often"
 _LEAST_STEPS = 50
 
 
@@ -36,7 +36,7 @@ def mastery(estimates: Estimates, level: float) -> pd.DataFrame:
         "unknown: slips may be too frequent": ceiling <= level,
         REACHED: (gap <= 0) | (observed & (slope > 0)),
         EXTRAPOLATED: kcs[f"{slope_name}_low"] > 0,
-        NO_LEARNING: kcs[f"{slope_name}_high"] <= 0,
+        "out of reach: no learning": kcs[f"{slope_name}_high"] <= 0,
     }
     state = np.select(list(cases.values()), list(cases), "unknown: no clear learning")
     known = np.isin(state, [REACHED, EXTRAPOLATED])

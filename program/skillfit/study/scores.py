@@ -55,7 +55,7 @@ def fold_table(results: Sequence[SampleResult]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*_NAMES, "rmse", *where, "converged", "auc", "log_loss"])
 
 
-def held_out_table(result: SampleResult, splits: Sequence[Split], row: Ints) -> pd.DataFrame:
+def held_out_predictions(result: SampleResult, splits: Sequence[Split], row: Ints) -> pd.DataFrame:
     """The predictions that were kept. `row` has the number to show for each step of the sample."""
     folds = {(split.cv_type, split.repeat): split.fold for split in splits}
     models, kinds = pd.Index(result.models), pd.unique(pd.Index([s.cv_type for s in splits]))

@@ -14,9 +14,9 @@ from skillfit.study.search.scoring import FREE_VARIANCE, Curve, fit_curve
 from skillfit.study.search.splits import (
     DATA,
     LEAST_STEPS,
+    KcSplit,
     Present,
     Scope,
-    Split,
     best_level,
     choose,
     cut,
@@ -71,7 +71,7 @@ def item_spread(curves: Sequence[Curve], items: int, scope: Scope) -> Spread:
 
 def difficulty_split(
     curve: Curve, with_items: Callable[[], Curve], spread: Spread, scope: Scope
-) -> Split | None:
+) -> KcSplit | None:
     """A split that lowers BIC, and by more than the best of so many would by chance.
 
     Where practice clearly carries across it, it would part one skill. It is then made only if
@@ -93,7 +93,7 @@ def difficulty_split(
     bic = _NEW_PARAMETERS * math.log(scope.observations) / 2
     as_items = sums / (1 + spread.variance * sums[:, 1:])
 
-    def parts_one_skill(split: Split) -> bool:
+    def parts_one_skill(split: KcSplit) -> bool:
         if _gap_gain(as_items, as_items[split.items].sum(axis=0)) > gain_needed(split.log_ways):
             return False
         return bool(transfer_gains(with_items(), split.items[None])[0] < -_CARRIES_OVER)
@@ -103,7 +103,7 @@ def difficulty_split(
     return choose(practice, wanted, gain)
 
 
-def _best_group(curve: Curve, present: Present, sums: Floats, scope: Scope) -> Split | None:
+def _best_group(curve: Curve, present: Present, sums: Floats, scope: Scope) -> KcSplit | None:
     """The best cut of one factor's levels in the order of their residuals."""
     seen, factor = curve.practice.observations, present.source.factor[present.levels]
     by_level, size, found = present.members @ sums, present.members @ seen, []
@@ -123,7 +123,7 @@ def _best_group(curve: Curve, present: Present, sums: Floats, scope: Scope) -> S
     return max(found, key=lambda split: split.gain - split.log_ways, default=None)
 
 
-def _by_item_effects(curve: Curve, spread: Spread, scope: Scope) -> Split | None:
+def _by_item_effects(curve: Curve, spread: Spread, scope: Scope) -> KcSplit | None:
     """The best cut of the items in the order of their shrunken effects.
 
     Shrinking allows for the sorting: where items differ only by chance, no gap is left. What is
@@ -145,7 +145,7 @@ def _by_item_effects(curve: Curve, spread: Spread, scope: Scope) -> Split | None
     items = cut(practice, placed, int(gaps.argmax()) + 1)
     level, gain = "harder" if items[placed[0]] else "easier", curve.split_gains(items[None], True)
     needed = gain_needed(scope.log_searches)
-    return Split(items, DATA, (level,), gain[0], needed, log_partitions(len(placed)))
+    return KcSplit(items, DATA, (level,), gain[0], needed, log_partitions(len(placed)))
 
 
 def _item_sums(curve: Curve) -> Floats:

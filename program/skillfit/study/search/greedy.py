@@ -15,7 +15,7 @@ from skillfit.study.search.moves import DIFFICULTY, TRANSFER, Move, Reason
 from skillfit.study.search.practice import Log, Practice
 from skillfit.study.search.refit import Logits, refit
 from skillfit.study.search.scoring import Curve, fit_curve, fit_free_items
-from skillfit.study.search.splits import DATA, Scope, Split
+from skillfit.study.search.splits import DATA, KcSplit, Scope
 from skillfit.study.search.stopping import gain_needed
 from skillfit.study.search.transfer import transfer_split
 
@@ -25,7 +25,7 @@ _Fitter = Callable[[Practice], Curve]
 
 
 @dataclass(frozen=True, eq=False)
-class Path:
+class SearchPath:
     """`kcs` has each link's KC after the moves on each kind of evidence.
 
     `item_variance` is that within the KCs of the `start`.
@@ -37,7 +37,7 @@ class Path:
     item_variance: float
 
 
-def find_moves(log: Log, kc: Ints, scope: Scope) -> Path:
+def find_moves(log: Log, kc: Ints, scope: Scope) -> SearchPath:
     """`kc` has each link's KC at the start."""
     start = refit(log, kc)
     search = _Search(log, kc, scope, start)
@@ -52,7 +52,7 @@ def find_moves(log: Log, kc: Ints, scope: Scope) -> Path:
     on_transfer = search.kc.copy()
     spread = item_spread(list(search.curves().values()), log.items, scope)
     search.split_all(DIFFICULTY, partial(search.difficulty_split, spread))
-    return Path(search.moves, {TRANSFER: on_transfer, DIFFICULTY: search.kc}, start, variance)
+    return SearchPath(search.moves, {TRANSFER: on_transfer, DIFFICULTY: search.kc}, start, variance)
 
 
 class _Search:
@@ -106,16 +106,16 @@ class _Search:
     def curves(self, fit: _Fitter = fit_curve) -> dict[int, Curve]:
         return {kc: self.curve(kc, fit) for kc in list(self._practice)}
 
-    def transfer_split(self, kc: int) -> Split | None:
+    def transfer_split(self, kc: int) -> KcSplit | None:
         return transfer_split(self.curve(kc, fit_free_items), self.scope)
 
-    def difficulty_split(self, spread: Spread, kc: int) -> Split | None:
+    def difficulty_split(self, spread: Spread, kc: int) -> KcSplit | None:
         with_items = partial(self.curve, kc, fit_free_items)
         return difficulty_split(self.curve(kc), with_items, spread, self.scope)
 
-    def split_all(self, evidence: str, best_split: Callable[[int], Split | None]) -> None:
+    def split_all(self, evidence: str, best_split: Callable[[int], KcSplit | None]) -> None:
         """Split until no KC can be, always where the evidence is strongest."""
-        waiting: list[tuple[float, int, Split]] = []
+        waiting: list[tuple[float, int, KcSplit]] = []
 
         def look_at(kc: int) -> None:
             if len(self._practice[kc].items) > 1 and (split := best_split(kc)):

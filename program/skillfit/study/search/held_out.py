@@ -23,7 +23,7 @@ START, RESULT, ITEM_EFFECTS = CANDIDATES = "start", "result", "start with item e
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """`kcs` are those of the fold's `Path`. `scores` are by candidate."""
+    """`kcs` are those of the fold's `SearchPath`. `scores` are by candidate."""
 
     kcs: dict[str, Ints]
     scores: dict[str, FoldScore]

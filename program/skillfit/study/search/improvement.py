@@ -18,7 +18,7 @@ from skillfit.settings import AfmOptions, SearchOptions, Validation
 from skillfit.study.analysis import Analysis
 from skillfit.study.folds import Split, make_splits
 from skillfit.study.sample import Sample, select_sample
-from skillfit.study.search.greedy import Path, find_moves
+from skillfit.study.search.greedy import SearchPath, find_moves
 from skillfit.study.search.held_out import Fold, held_out_table, search_fold
 from skillfit.study.search.inputs import factor_levels, make_log, name_levels, tags_of_items
 from skillfit.study.search.moves import DIFFICULTY, TRANSFER
@@ -125,7 +125,7 @@ def _folds(steps: Steps, sample: Sample, splits: Sequence[Split]) -> list[Mask]:
 
 def _search(
     log: Log, kc: Ints, scope: Scope, folds: Sequence[Mask], workers: Workers
-) -> tuple[Path, list[Fold]]:
+) -> tuple[SearchPath, list[Fold]]:
     tasks = [(find_moves, log, kc, scope), *((search_fold, log, kc, scope, f) for f in folds)]
     seconds = len(tasks) * len(log.step) * _SECONDS_A_TAG
     path, *done = run_tasks(

@@ -18,7 +18,7 @@ _AGREEMENT = 0.8
 
 @dataclass(frozen=True)
 class Reason:
-    """The kind of `evidence`, and what a `Split` says of itself. Gains are log-likelihoods."""
+    """The kind of `evidence`, and what a `KcSplit` says of itself. Gains are log-likelihoods."""
 
     evidence: str
     by: str

@@ -40,7 +40,7 @@ class Scope:
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class KcSplit:
     """The `items` that leave the KC: those whose factor `by` has one of the `values`.
 
     `log_ways` is the log of the number of splits from which this one was chosen. `rest` is a
@@ -61,8 +61,8 @@ class Split:
 
 
 def choose(
-    practice: Practice, found: Iterable[Split | None], gain: Callable[[Mask], float]
-) -> Split | None:
+    practice: Practice, found: Iterable[KcSplit | None], gain: Callable[[Mask], float]
+) -> KcSplit | None:
     """Fit the promising splits, and take the best that passes.
 
     Each pays for the ways that it was chosen from. So a named factor wins over the data alone,
@@ -90,7 +90,7 @@ class Present:
     levels: Ints
     members: sparse.csr_array
 
-    def split(self, rows: Ints, items: Mask, gain: float, log_ways: float, scope: Scope) -> Split:
+    def split(self, rows: Ints, items: Mask, gain: float, log_ways: float, scope: Scope) -> KcSplit:
         """The split by these `rows` of `members`, which belong to one factor."""
         source, levels = self.source, np.sort(self.levels[rows])
         by, values = source.factors[source.factor[levels[0]]], [source.value[at] for at in levels]
@@ -98,7 +98,7 @@ class Present:
         is_rest = self.members @ np.where(items, -1, 1) == (~items).sum()
         rests = self.levels[is_rest & (source.factor[self.levels] == source.factor[levels[0]])]
         rest = source.value[rests[0]] if len(rests) else ""
-        return Split(items, by, tuple(values), gain, needed, log_ways, rest)
+        return KcSplit(items, by, tuple(values), gain, needed, log_ways, rest)
 
 
 def levels_present(practice: Practice, scope: Scope) -> list[Present]:
@@ -107,7 +107,7 @@ def levels_present(practice: Practice, scope: Scope) -> list[Present]:
 
 def best_level(
     practice: Practice, present: Present, promise: Floats, estimate: Estimate, scope: Scope
-) -> Split | None:
+) -> KcSplit | None:
     """The best single level. Where too many are present to recount, their `promise` picks."""
     rows = distinct_splits(present.members, practice.observations, LEAST_STEPS)
     if not len(rows):

@@ -15,8 +15,8 @@ from skillfit.study.search.scoring import Curve, fit_free_items
 from skillfit.study.search.splits import (
     DATA,
     LEAST_STEPS,
+    KcSplit,
     Scope,
-    Split,
     at_once,
     best_level,
     choose,
@@ -31,7 +31,7 @@ MOST_PAIRED_ITEMS = 400
 _CUTS = 3
 
 
-def transfer_split(curve: Curve, scope: Scope) -> Split | None:
+def transfer_split(curve: Curve, scope: Scope) -> KcSplit | None:
     """`curve` has free item effects."""
     practice, seen = curve.practice, curve.practice.observations
     estimate = partial(transfer_gains, curve)
@@ -55,7 +55,7 @@ def _exact_gain(practice: Practice, items: Mask) -> float:
     return gain
 
 
-def _by_carry_over(curve: Curve, scope: Scope) -> Split | None:
+def _by_carry_over(curve: Curve, scope: Scope) -> KcSplit | None:
     """Cut along the leading eigenvector of the items' carry-over, then move single items."""
     practice = curve.practice
     placed = np.argsort(-practice.observations, kind="stable")[:MOST_PAIRED_ITEMS]
@@ -78,7 +78,7 @@ def _by_carry_over(curve: Curve, scope: Scope) -> Split | None:
         splits = items ^ (doubtful[:, None] == np.arange(len(items)))
         splits = splits[splits.sum(axis=1) % len(placed) > 0]
     log_ways = log_partitions(len(placed))
-    return Split(items, DATA, (), gain, gain_needed(scope.log_searches + log_ways), log_ways)
+    return KcSplit(items, DATA, (), gain, gain_needed(scope.log_searches + log_ways), log_ways)
 
 
 def _centred_carry_over(curve: Curve, placed: Ints) -> Floats:
