@@ -6,7 +6,7 @@ from dense_reference import DenseModel
 from scipy import optimize
 
 import skillfit
-from examples import simulated
+from examples import KC, OUTCOME, simulated
 from skillfit.afm import slip_search
 from skillfit.study.fitting import fit_models
 from skillfit.study.sample import select_sample
@@ -30,7 +30,10 @@ def test_a_pilot_leads_to_the_optimum_that_all_starts_find(slip, monkeypatch):
 
 
 def test_a_kc_whose_best_valley_is_the_steepest_slope_gets_it(monkeypatch):
-    frame = simulated(1200, 24, 6, slip=0.15, seed=)
+    frame = simulated(1200, 24, 6, slip=0.15, seed=9)
+    easy = frame[KC] == "kc1"
+    known = np.random.default_rng(9).random(easy.sum()) < 0.9
+    frame.loc[easy, OUTCOME] = np.where(known, "correct", "hint")
     fit = skillfit.fit(frame)
     monkeypatch.setattr(slip_search, "_PROMISING", -np.inf)
     without = skillfit.fit(frame)

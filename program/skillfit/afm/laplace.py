@@ -33,19 +33,21 @@ _FAR = 0.3
 _MAX_STEPS, _HALVINGS = 100, 6
 # Variances, in squared logits of a typical step. The least keeps every S_g invertible.
 _FIRST_VARIANCE, _FIRST_SLOPE_VARIANCE, _LEAST_VARIANCE = 0.5, 0.1, 1e-6
-_LEAST_INFORMATION = 1e-4
+_MOST_VARIANCE, _LEAST_INFORMATION = 400.0, 1e-4
+
+
+def _mean_squares(layout: Layout, grouping: str) -> Floats:
+    """Of each term's covariate, where that is not 0. It is 0 for a covariate that always is."""
+    blocks, place, squares = layout.data.blocks, layout.data.cells(grouping).place, []
+    for name in (term.covariate for term in layout.groupings[grouping]):
+        values = [block.covariate(name, place) for block in blocks] if name else [np.ones(1)]
+        squares.append(sum(v @ v for v in values) / max(sum(map(np.count_nonzero, values)), 1))
+    return np.array(squares)
 
 
 def _units(layout: Layout, grouping: str) -> Floats:
     """For each term, the variance of its weights that adds 1 to that of a typical logit."""
-    data, units = layout.data, []
-    for term in layout.groupings[grouping]:
-        squares = float(data.steps)
-        if term.covariate:
-            values = (b.covariate(term.covariate, data.cells(grouping).place) for b in data.blocks)
-            squares = sum(float(each @ each) for each in values)
-        units.append(data.steps / max(squares, 0.5))
-    return np.array(units)
+    return 1 / _mean_squares(layout, grouping).clip(1)
 
 
 def penalised(layout: Layout, covariances: dict[str, Floats]) -> Objective:
@@ -84,9 +86,8 @@ class _Marginal:
         first = {}
         for grouping, terms in self.random.items():
             shares = [_FIRST_SLOPE_VARIANCE if t.covariate else _FIRST_VARIANCE for t in terms]
-            # A covariate that is always 0 has no variance to find.
-            units = _units(self.layout, grouping)
-            first[grouping] = np.diag(units * shares * (units < 2 * self.layout.data.steps))
+            units = _units(self.layout, grouping) * (_mean_squares(self.layout, grouping) > 0)
+            first[grouping] = np.diag(units * shares)
         zeros, rough = np.zeros(self.layout.size), np.sqrt(self.layout.size)
         weights = minimise(penalised(self.layout, first), zeros, tolerance=rough).weights
         return self.at(np.concatenate([*first.values(), weights[self.fixed]], axis=None), weights)
@@ -131,6 +132,13 @@ class _Marginal:
             return 0, {(A,): layout.logit_variance(at, covariance.parts) * p * (1 - p) * (0.5 - p)}
 
         return layout.add_up(of_block, second=False)[1]
+
+    def has_run_away(self, point: _Point) -> bool:
+        """Where the data separate, or most levels have one step, F can fall for ever."""
+        covariances = self.covariances(point.parameters).items()
+        return any(
+            (s.diagonal() > _MOST_VARIANCE * _units(self.layout, g)).any() for g, s in covariances
+        )
 
     def curvature(self, point: _Point) -> tuple[Floats, list[tuple[slice, Floats]]]:
         """Fisher's information if levels were independent, and for each S_g a level's mean Q.
@@ -180,6 +188,8 @@ def _search(marginal: _Marginal) -> tuple[_Point, bool]:
         expected = -float(move @ (point.gradient + curvature @ move / 2))
         if expected < _TOLERANCE:
             return point, point.converged
+        if marginal.has_run_away(point):
+            break
         for _ in range(_HALVINGS):
             tried = marginal.at(point.parameters + move, point.weights)
             if tried.value < point.value:
