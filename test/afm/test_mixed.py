@@ -243,3 +243,10 @@ def test_kcs_that_are_hardly_ever_practised_twice_fit_in_every_fold(model):
     frame = simulated(240, 3, 150, items_per_kc=1)
     found = skillfit.cross_validate(frame, model=model, cv=["student", "item"])
     assert found.rmse.rmse.between(0.3, 0.7).all()
+
+
+def test_the_approximations_failure_on_items_seen_once_is_named():
+    frame = simulated(1500, 30, 2, items_per_kc=3000, slip=0)
+    frame[OUTCOME] = np.where(frame["Problem Name"].factorize()[0] % 25, "correct", "hint")
+    (note,) = skillfit.fit(frame, model="mixed", item_effects=True).estimates["Mixed AFM"].notes
+    assert "leave out --item-effects" in note

@@ -21,6 +21,9 @@ EXPORTS = {
         200_000, 200, 5000, kcs_per_student=500, items_per_kc=2, seed=13
     ),
     "60 KC models": SimulationOptions(20_000, 100, 40, kc_models=60, seed=14),
+    "1M, items": replace(MILLION, items_per_kc=17, item_sd=0.8),
+    "100k, items": replace(MILLION, steps=100_000, students=300, items_per_kc=17, item_sd=0.8),
+    "KDD-like": replace(MILLION, students=600, kcs_per_step=2, items_per_kc=6000, item_sd=0.8),
     "2M": SimulationOptions(2_000_000, 600, 900, kcs_per_student=200, kcs_per_step=2, seed=15),
     "20M": SimulationOptions(20_000_000, 6000, 900, kcs_per_student=200, kcs_per_step=2, seed=15),
 }

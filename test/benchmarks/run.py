@@ -9,6 +9,7 @@ from pathlib import Path
 
 import features
 import kc_search
+import mixed_models
 import peers
 from measuring import Results
 
@@ -17,6 +18,8 @@ SUITES = {
     "pyafm": peers.pyafm,
     "fast-afm": peers.fast_afm,
     "solvers": peers.solvers,
+    "mixed": mixed_models.beside_peers,
+    "mixed-large": mixed_models.large,
     "r": peers.r_rules,
     "lfa": kc_search.lfa,
     "search": kc_search.million,

@@ -15,7 +15,7 @@ from skillfit.afm.additive import count_outcomes
 from skillfit.afm.blocks import Blocks
 from skillfit.afm.posterior import Posterior
 from skillfit.afm.solution import Solution
-from skillfit.afm.terms import KC, KNOWING, NO_SLIP, OVERALL, STUDENT
+from skillfit.afm.terms import ITEM, KC, KNOWING, NO_SLIP, OVERALL, STUDENT
 from skillfit.settings import MIXED_MODELS
 from skillfit.study.flags import FLAG_SEPARATOR, flag_estimates, no_flags
 from skillfit.study.model import Model
@@ -28,6 +28,7 @@ _KC_COLUMNS = [
     *("slip_low", "slip_high", "tau", "tau_0"),
     *("intercept_adjusted", "slope_adjusted", "slip_probability_adjusted"),
 ]
+_LARGEST_ITEM_SD = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +71,26 @@ def estimate(data: Blocks, model: Model, adjusted: Posterior, practice: pd.DataF
     students = _levels(STUDENT, solution, adjusted)
     students.insert(0, "student", model.students)
     students.insert(5, "observations", count_outcomes(data, STUDENT)[0].astype(np.int64))
-    notes = [f"The intervals of {model.name} did not converge; do not rely on them."]
     return Estimates(
         kcs,
         flags,
         students,
         [[model.kcs[kc] for kc in each] for each in sets],
-        [] if mixed or adjusted.solution.converged else notes,
+        _doubts(model, adjusted),
         _mixed_tables(adjusted) if mixed else {},
     )
+
+
+def _doubts(model: Model, adjusted: Posterior) -> list[str]:
+    if model.name not in MIXED_MODELS:
+        unsettled = f"The intervals of {model.name} did not converge; do not rely on them."
+        return [unsettled] * (not adjusted.solution.converged)
+    inflated = (
+        f"{model.name} puts the items' SD above {_LARGEST_ITEM_SD} logits. Its approximation, "
+        "which is lme4's, inflates all estimates where most items are seen once or are always "
+        "answered alike; leave out --item-effects."
+    )
+    return [inflated] * bool(np.any(model.solution.covariances.get(ITEM, 0) > _LARGEST_ITEM_SD**2))
 
 
 def _levels(grouping: str, solution: Solution, adjusted: Posterior) -> pd.DataFrame:
