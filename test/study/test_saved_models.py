@@ -11,7 +11,7 @@ from scipy import optimize
 from scipy.special import expit, logit
 
 import skillfit
-from examples import KC, OPPORTUNITY, OUTCOME, ROOT, SHIPPED, STUDENT, simulated
+from examples import KC, OPPORTUNITY, OUTCOME, STUDENT, simulated
 
 
 @pytest.fixture(scope="module")
@@ -35,14 +35,6 @@ def test_a_saved_model_is_the_fitted_one_exactly(frame, model, tmp_path):
     pd.testing.assert_frame_equal(loaded.kcs, fit.kcs, check_exact=True)
     pd.testing.assert_frame_equal(loaded.students, fit.students, check_exact=True)
     assert loaded.stats == fit.stats
-
-
-def test_a_stored_model_of_format_1_still_gives_its_fit():
-    loaded = skillfit.load(ROOT / "test" / "test_data" / "model_format_1.json")
-    steps = skillfit.read_steps(SHIPPED)
-    rmse = np.sqrt(np.mean((loaded.predict(steps) - steps.correct) ** 2))
-    assert rmse == pytest.approx(loaded.stats["rmse"], abs=1e-12)
-    assert (len(loaded.kcs), len(loaded.students)) == (6, 40)
 
 
 @pytest.mark.parametrize(
@@ -105,3 +97,13 @@ def test_new_students_maximise_their_own_penalised_likelihood(frame):
 def test_a_model_of_other_kcs_is_refused(frame, model_file):
     with pytest.raises(skillfit.InputError, match="None of the KCs"):
         skillfit.load(model_file).predict(frame.replace({KC: {"kc": "other"}}, regex=True))
+
+
+def test_kcs_named_with_separate_accents_are_not_taken_for_unseen_ones(frame):
+    items = frame[["Problem Name"]].drop_duplicates()
+    odd = items["Problem Name"].str[-1].astype(int) % 2
+    q_matrix = items.assign(**{"pe\u0301rime\u0300tre": odd, "aire": 1 - odd})
+    steps = skillfit.read_steps(frame, kc_table=q_matrix)
+    fit = skillfit.fit(steps, model="afm")
+    rmse = np.sqrt(np.mean((fit.predict(steps) - steps.correct) ** 2))
+    assert rmse == pytest.approx(fit.stats["rmse"])

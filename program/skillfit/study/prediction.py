@@ -1,7 +1,7 @@
 """A fitted model laid over any steps, by the names of their students, KCs and items."""
 
-import unicodedata
 from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -147,9 +147,9 @@ def apply_model(
 
 
 def _positions(known: list[str], names: pd.Index) -> Ints:
-    """-1 for an unseen name. Files are read in Unicode's NFC, which format 1's names may not be."""
-    position = {unicodedata.normalize("NFC", name): at for at, name in enumerate(known)}
-    return np.array([position.get(name, -1) for name in names], np.intp)
+    """-1 for an unseen name. Cells are read in Unicode's NFC, but not headers or format 1."""
+    position = {normalize("NFC", name): at for at, name in enumerate(known)}
+    return np.array([position.get(normalize("NFC", name), -1) for name in names], np.intp)
 
 
 def _counts_added(design: Design, steps: Steps, kc_model: str, earlier: pd.DataFrame) -> Design:
