@@ -56,9 +56,16 @@ def warnings_of(analysis: Analysis) -> list[str]:
     return [
         *describe_unconverged(analysis.tables),
         *describe_skipped(analysis.fitted.skipped),
+        *_unconverged_groups(analysis),
         *_narrow_default(analysis),
         *(note for estimates in analysis.estimates.values() for note in estimates.notes),
     ]
+
+
+def _unconverged_groups(analysis: Analysis) -> list[str]:
+    if "groups" not in analysis.tables or analysis.tables["groups"]["converged"].all():
+        return []
+    return ["The comparison of the groups did not converge; do not rely on their differences."]
 
 
 def _narrow_default(analysis: Analysis) -> list[str]:
