@@ -34,6 +34,25 @@ class DenseModel:
         p = self.chances(x).clip(1e-300, 1 - 1e-16)
         return -np.log(np.where(self.correct, p, 1 - p)).sum() + self.ridge @ x**2 / 2
 
+    def gradient(self, x):
+        known, steady = self._factors(x)
+        p = self.chances(x).clip(1e-300, 1 - 1e-16)
+        residual = (p - self.correct) / (1 - p)
+        parts = [self.knowing.T @ (residual * (1 - known))]
+        if self.slips:
+            parts.append(self.steady.T @ (residual * (1 - steady)))
+        return np.concatenate(parts) + self.ridge * x
+
+    def best_of_random_starts(self, starts):
+        """The least objective that SciPy reaches, with no hint from skillfit."""
+        random, tight = np.random.default_rng(0), {"ftol": 1e-14, "maxiter": 3000}
+        found = []
+        for start in random.uniform(0, 1, (starts, len(self.ridge))):
+            start[-1] *= 5
+            options = {"jac": self.gradient, "bounds": self.bounds, "options": tight}
+            found.append(optimize.minimize(self.value, start, **options).fun)
+        return min(found)
+
     def information(self, x):
         known, steady = self._factors(x)
         p = known * steady
