@@ -11,11 +11,7 @@ from skillfit.settings import Thresholds
 from skillfit.study.sample import Sample
 from skillfit.study.tables import Z_95
 
-NO_LEARNING, MORE_PRACTICE, LESS_PRACTICE = ADVICE = (
-    "no learning",
-    "more practice",
-    "less practice",
-)
+NO_LEARNING, MORE_PRACTICE, LESS_PRACTICE = "no learning", "more practice", "less practice"
 # "No learning" rules out a slope this large, and so large a gain in logits over the usual practice.
 _SMALL_SLOPE, _SMALL_GAIN = 0.05, 0.75
 # Advice on the amount of practice needs students to have had some.
@@ -58,12 +54,11 @@ def advise(
     practised = known & (usual - start + 1 >= _LEAST_OPPORTUNITIES)
     flat = (slope + margin < _SMALL_SLOPE) & ((slope + margin) * (usual - start) < _SMALL_GAIN)
     # A curve that the model does not follow gets no advice, so the observed rates must agree.
-    early, late = (
-        _observed(sample, start, start + 1),
-        _observed(sample, (start + usual) // 2, usual),
-    )
-    low = np.max([first[2], last[2], early, late], axis=0) < limits.low_error
-    erring = np.minimum(last[0], late)
+    early = _observed(sample, start, start + 1)
+    late = _observed(sample, (start + usual) // 2, usual)
+    (_, _, first_high), (last_low, _, last_high) = first, last
+    low = np.max([first_high, last_high, early, late], axis=0) < limits.low_error
+    erring = np.minimum(last_low, late)
     cases = {
         LESS_PRACTICE: practised & low,
         NO_LEARNING: practised & flat & (slope <= margin) & (erring > limits.low_error),
@@ -72,17 +67,15 @@ def advise(
     advice = np.select(list(cases.values()), list(cases), "")
     reasons = [""] * len(advice)
     for kc in np.flatnonzero(advice != ""):
-        at, (least, rate, most) = (
-            (start[kc], first[:, kc]) if advice[kc] == LESS_PRACTICE else (usual[kc], last[:, kc])
-        )
+        opportunity, rates = (start, first) if advice[kc] == LESS_PRACTICE else (usual, last)
+        at, (least, rate, most) = opportunity[kc], rates[:, kc]
         reasons[kc] = (
             f"the average student's error rate at opportunity {at} is {rate:.0%} ({least:.0%} to "
             f"{most:.0%}), and the adjusted slope {slope[kc]:z.3f} ({slope[kc] - margin[kc]:z.3f} "
             f"to {slope[kc] + margin[kc]:z.3f})"
         )
-    errors = np.bincount(
-        sample.design.kc[sample.design.to_tags(~sample.correct)], minlength=len(steps)
-    )
+    wrong = sample.design.to_tags(~sample.correct)
+    errors = np.bincount(sample.design.kc[wrong], minlength=len(steps))
     cost = np.where(advice == LESS_PRACTICE, steps, errors) * (advice != "")
     return pd.DataFrame({"advice": advice, "advice_reason": reasons, "cost": cost})
 
@@ -102,9 +95,8 @@ def _error_rates(fit: Posterior, practice: np.ndarray) -> Floats:
     logit = totals["student"].mean() + totals["intercept"] + totals["slope"] * practice
     known, steady = expit(logit), expit(totals.get("tau", np.inf))
     # The delta method, for the logit of P(correct) = known * steady.
-    gradient = np.array([1 - known, (1 - known) * practice, 1 - steady + 0 * known])[
-        : len(covariance)
-    ]
+    by_intercept, by_slope, by_tau = 1 - known, (1 - known) * practice, 1 - steady
+    gradient = np.array([by_intercept, by_slope, by_tau][: len(covariance)])
     wrong = (1 - known * steady).clip(1e-12, 1 - 1e-12)
     error = np.sqrt(np.einsum("ik,ijk,jk->k", gradient, covariance, gradient)) / wrong
     return expit(np.log(wrong / (1 - wrong)) + np.outer([-1, 0, 1], Z_95 * error))

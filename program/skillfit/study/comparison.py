@@ -111,16 +111,15 @@ def _compare_file(
     aside = {}
     for sparse in coverage.sparse:
         shared = steps.usable(sparse) & steps.usable(winner)
-        rivals, rows = (
-            ([sparse, winner], shared) if shared.any() else ([sparse], steps.usable(sparse))
-        )
+        rivals = [sparse, winner] if shared.any() else [sparse]
+        rows = shared if shared.any() else steps.usable(sparse)
         aside[sparse] = rank_models(steps, rivals, rows, options, workers)
     return FileComparison(name, steps, coverage, ranking, aside, _slipping(steps, ranking, workers))
 
 
 def _slipping(steps: Steps, ranking: Ranking, workers: Workers) -> pd.DataFrame:
     slipping = [each for each in ranking.entered if each.fitted.name == AFM_S]
-    results = {e.original: e.result for e in slipping if e.original == e.fitted.kc_model}
+    results = {e.original: e.result for e in slipping if e.is_original}
     tasks = [(result.sample.with_items(steps), result.solutions) for result in results.values()]
     seconds = sum(_SECONDS_A_TEST + _SECONDS_A_TAG * len(sample.design.kc) for sample, _ in tasks)
     done = run_tasks(_test, tasks, workers=workers, label="Slipping", expected_seconds=seconds)

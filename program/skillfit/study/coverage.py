@@ -11,11 +11,8 @@ from skillfit.data.steps import Steps
 from skillfit.errors import InputError
 from skillfit.study.sample import select_sample
 
-COMPARED, SPARSE, EMPTY = (
-    "compared",
-    "set aside: too few steps in common",
-    "left out: no usable step",
-)
+COMPARED = "compared"
+SPARSE, EMPTY = "set aside: too few steps in common", "left out: no usable step"
 
 
 @dataclass(frozen=True, eq=False)

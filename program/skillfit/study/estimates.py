@@ -119,13 +119,9 @@ def _slips(solution: Solution, adjusted: Posterior) -> dict[str, np.ndarray]:
 
 def _mixed_tables(fit: Posterior) -> dict[str, pd.DataFrame]:
     solution, errors = fit.solution, fit.errors
-    fixed = pd.DataFrame(
-        [
-            (column_of(t), *solution.weights[t.name], *errors[t.name])
-            for t in solution.terms_of(OVERALL)
-        ],
-        columns=["term", "estimate", "se"],
-    )
+    overall = solution.terms_of(OVERALL)
+    rows = [(column_of(t), *solution.weights[t.name], *errors[t.name]) for t in overall]
+    fixed = pd.DataFrame(rows, columns=["term", "estimate", "se"])
     fixed["low"], fixed["high"] = (fixed["estimate"] + s * Z_95 * fixed["se"] for s in (-1, 1))
     components = []
     for grouping, covariance in solution.covariances.items():
@@ -133,9 +129,8 @@ def _mixed_tables(fit: Posterior) -> dict[str, pd.DataFrame]:
         # Rounding leaves about 1e-17 in a variance of 0. Such a term has no correlations.
         sds = np.sqrt(covariance.diagonal().round(14).clip(0))
         correlations = (covariance / np.outer(*[np.where(sds > 0, sds, np.nan)] * 2)).clip(-1, 1)
-        components += [
-            (grouping, names[i], *(("", sds[i]) if i == j else (names[j], correlations[i, j])))
-            for i, j in combinations_with_replacement(range(len(names)), 2)
-        ]
+        for i, j in combinations_with_replacement(range(len(names)), 2):
+            other, value = ("", sds[i]) if i == j else (names[j], correlations[i, j])
+            components.append((grouping, names[i], other, value))
     table = pd.DataFrame(components, columns=["group", "term", "other_term", "value"])
     return {"fixed_effects": fixed, "variance_components": table}

@@ -63,9 +63,8 @@ def describe_fit(sample: Sample, name: str, solution: Solution) -> Model:
     )
     count += sum(math.comb(len(each) + 1, 2) for each in solution.covariances.values())
     count -= sample.kc_model == BASELINE
-    errors = solution.predict(
-        with_outcome_counts(design, sample.correct) if name == PFA else design
-    )
+    design = with_outcome_counts(design, sample.correct) if name == PFA else design
+    errors = solution.predict(design)
     errors -= sample.correct
     stats = {
         "kc_model": sample.kc_model,

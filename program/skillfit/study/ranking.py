@@ -41,6 +41,10 @@ class Candidate:
         return scores_by_type(self.result, self.fitted.name)
 
     @property
+    def is_original(self) -> bool:
+        return self.original == self.fitted.kc_model
+
+    @property
     def key(self) -> tuple[str, str]:
         """What identical candidates share."""
         return self.original, self.fitted.name
@@ -94,16 +98,16 @@ class Ranking:
             rank_in_model=place.groupby(table["model"]).rank(method="min").astype(int),
             versus_best=[self.verdict(each) for each in candidates],
             repeats=[len(each.scores.get(self.cv_type or "", ())) for each in candidates],
-            same_as=[
-                each.original * (each.original != each.fitted.kc_model) for each in candidates
-            ],
+            same_as=["" if each.is_original else each.original for each in candidates],
         )
 
     def verdict(self, candidate: Candidate) -> str:
         if candidate.key == self.candidates[0].key:
             return BEST
         low = candidate.minus(self.candidates[0], self.cv_type).low if self.cv_type else np.nan
-        return NOT_TESTED if np.isnan(low) else WORSE if low > 0 else TIED
+        if np.isnan(low):
+            return NOT_TESTED
+        return WORSE if low > 0 else TIED
 
     @property
     def best_kc_model(self) -> str:
@@ -129,7 +133,7 @@ class Ranking:
         for each in self.candidates:
             ahead = best if each.original == BASELINE else leaders[each.fitted.name]
             ahead = best if ahead is each else ahead
-            if each is not ahead and each.original == each.fitted.kc_model:
+            if each is not ahead and each.is_original:
                 pairs.append((each, ahead))
         kind = self.cv_type
         return [(a, b) for a, b in pairs if not is_settled(a.scores[kind], b.scores[kind])]
@@ -148,9 +152,8 @@ def rank_models(
     steps: Steps, kc_models: list[str], rows: Mask, options: CompareOptions, workers: Workers
 ) -> Ranking:
     plan, models = options.validation, choose_models(options.model)
-    repeats, folds = (
-        (PAPER_REPEATS, PAPER_FOLDS) if options.paper else (plan.repeats_by_type, plan.folds)
-    )
+    repeats = PAPER_REPEATS if options.paper else plan.repeats_by_type
+    folds = PAPER_FOLDS if options.paper else plan.folds
     # Folds follow all of the file's KC models, so that they do not change with those chosen.
     covering = [name for name, usable in usable_steps(steps) if usable[rows].all()]
     guides = {

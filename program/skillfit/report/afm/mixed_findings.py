@@ -41,13 +41,12 @@ def describe_mixed_model(analysis: Analysis) -> list[str]:
             f"Students' learning rates have an SD of {sds['student', 'slope']:.4f} logits an "
             f"opportunity, beside {sds['student', 'intercept']:.2f} for their starting points."
         )
+    on_edge = (parts["value"] == 0).where(is_sd, parts["value"].abs() > 0.9999)
     edges = [
         f"the SD of the {row.group} {row.term} is 0"
         if row.other_term == ""
         else f"the {row.group} {row.term} and {row.other_term} correlate {row.value:.0f}"
-        for row in parts[
-            (is_sd & (parts["value"] == 0)) | (~is_sd & (parts["value"].abs() > 0.9999))
-        ].itertuples()
+        for row in parts[on_edge].itertuples()
     ]
     if edges:
         lines.append(

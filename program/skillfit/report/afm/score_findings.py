@@ -20,9 +20,8 @@ def describe_scores(analysis: Analysis) -> list[str]:
     """Each loss is told once, against the simplest baseline that wins on that kind of fold."""
     tables = analysis.tables
     both = tables["cv_rmse"].merge(tables["cv_baselines"], on="cv_type", suffixes=("", "_mean"))
-    lost = both[both["rmse"] > both["rmse_mean"] + VISIBLE_GAP].drop_duplicates(
-        ["model", "cv_type"]
-    )
+    worse = both["rmse"] > both["rmse_mean"] + VISIBLE_GAP
+    lost = both[worse].drop_duplicates(["model", "cv_type"])
     lines = [
         _loss(rows, words)
         for baseline, words in _BASELINES.items()

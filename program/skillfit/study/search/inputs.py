@@ -44,7 +44,8 @@ def tags_of_items(steps: Steps, name: str, tags: Tags) -> ItemTags:
     votes = sizes * (mark[example] > 0)
     ranked = stable_order(item[example], votes.max() - votes)
     won = ranked[changes(item[example][ranked])]
-    disagreeing, further = votes.sum() - votes[won].sum(), (votes.sum() - (votes[won] > 0).sum())
+    disagreeing = votes.sum() - votes[won].sum()
+    further = votes.sum() - np.count_nonzero(votes[won])
     if disagreeing > max(_MOST_DISAGREEMENT * further, _FEW_STEPS):
         raise InputError(
             f'"{name}" does not describe items: on {disagreeing:,} steps of {steps.table.name} it '
