@@ -3,7 +3,7 @@
 import pandas as pd
 
 import skillfit
-from examples import STUDENT, simulated
+from examples import KC, STUDENT, simulated
 from skillfit.report.afm.findings import warnings_of
 from skillfit.report.page_data import lay_out
 from skillfit.report.search.findings import describe_data, explain_move
@@ -52,3 +52,9 @@ def test_a_comparison_of_groups_that_did_not_converge_is_warned_of(monkeypatch):
     monkeypatch.setattr("skillfit.afm.laplace._MAX_STEPS", 1)
     (warning,) = warnings_of(skillfit.fit(frame, model="afm", group="Condition"))
     assert "groups did not converge" in warning
+
+
+def test_a_factor_called_data_is_not_taken_for_the_data_alone():
+    frame = simulated(4000, 100, 2, hidden_splits=1, slip=0)
+    found = skillfit.search(frame.assign(data=frame[KC]), factors="data", cv="none")
+    assert found.moves[["by", "one_kc"]].to_numpy().tolist() == [["column data", "pair1 / kc1"]]

@@ -16,6 +16,7 @@ from skillfit.read.cells import MISSING, among, in_sorted_order
 from skillfit.read.header import best_matches, listing
 from skillfit.study.search.factors import Levels
 from skillfit.study.search.practice import Log
+from skillfit.study.search.splits import DATA
 
 # A column describes items unless more than this share of their further steps, and more than a
 # few, say something else.
@@ -91,7 +92,7 @@ def _factor(steps: Steps, name: str) -> tuple[str, Tags]:
     models = steps.kc_models
     if best_matches(name, models) or best_matches(name, [f"KC ({model})" for model in models]):
         model = steps.choose_kc_model(name)
-        return model, steps.tags(model)
+        return f"KC ({model})" if model == DATA else model, steps.tags(model)
     if not steps.has_column(name):
         raise InputError(
             f'The factor "{name}" is neither a KC model nor a column of {steps.table.name}. Its KC '
@@ -101,6 +102,8 @@ def _factor(steps: Steps, name: str) -> tuple[str, Tags]:
     if column.equals(steps.student):
         raise InputError(f'"{name}" describes students. A factor has to describe items.')
     given = ~among(column, MISSING)
+    # In moves.csv, DATA means that no factor was used.
+    name = f"column {name}" if name == DATA else name
     return name, Tags(given.astype(np.int8), column[given], np.zeros(given.sum(), np.int8))
 
 
