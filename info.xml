@@ -2,8 +2,7 @@
   <author>The skillfit project</author>
   <abstract>
     Fits the Additive Factors Model (AFM), AFM with slipping (AFM+S) or a mixed model (mixed AFM,
-    iAFM or PFA), cross-validates it, and reports which
-    knowledge components (KCs) need a look.
+    iAFM or PFA), cross-validates it, and reports which knowledge components (KCs) need a look.
   </abstract>
   <details>
     <p>AFM predicts a first attempt from the student, the step's KCs and the practice so far. AFM+S

@@ -152,6 +152,12 @@ def test_afm_needs_no_skill_count_package_and_keeps_stderr_empty(tmp_path):
     assert (options["kc_model"], options["model"]) == ("Merged 1", "AFM+S")
 
 
+def test_the_search_needs_no_package_that_its_folder_leaves_out(tmp_path):
+    startup = without("xgboost", "click", "tqdm")
+    assert start(tmp_path, "-job", "search", "-cv", "none", startup=startup).communicate()[1] == ""
+    assert (tmp_path / FINISHED).exists()
+
+
 @pytest.mark.parametrize(
     ("module", "package"), [("numpy", "numpy"), ("lxml", "lxml"), ("PIL", "pillow")]
 )
