@@ -13,7 +13,8 @@ import skillfit
 from examples import KC, OPPORTUNITY, STUDENT, contents, run, saved, simulated
 from skillfit.read import stored
 from skillfit.read.options import ReadOptions
-from skillfit.tigris.options import OFFERED, afm_settings, in_tigris_words
+from skillfit.tigris.options import OFFERED, afm_settings
+from skillfit.tigris.wording import in_tigris_words
 
 COURSE = course()
 CLEAN, LOG = truth(COURSE), joined(COURSE)

@@ -15,9 +15,9 @@ _ELSEWHERE = {
 }
 _WORDS = [*MODEL_CHOICES, *(word for choices in CHOICES.values() for word in choices)]
 _VALUE = rf"""\d|utf-|["']|(?:{"|".join(map(re.escape, _WORDS))})\b"""
-# Text in quotes is the user's own. Of the rest, only code in backticks may hold several flags.
+# Text in quotes is the user's own. Code in backticks, and advice at the end, are runs of flags.
 _MENTION = re.compile(
-    r'"[^"]*"|`(?P<code>[^`]*)`|^(?P<field>\w+)(?= must be)'
+    r'"[^"]*"|`(?P<code>[^`]*)`|^(?P<field>\w+)(?= must be)|(?<= Add )(?P<advice>--.*)'
     rf"|(?P<flag>--[a-z]+(?:-[a-z]+)*)(?P<value> (?={_VALUE}))?"
 )
 
@@ -26,6 +26,8 @@ def in_tigris_words(message: str) -> str:
     def reword(found: re.Match[str]) -> str:
         if found["code"]:
             return _code_in_words(found["code"]) or found[0]
+        if found["advice"]:
+            return _code_in_words(found["advice"], ", ") or found[0]
         words = _mention(found["flag"] or found["field"] or "")
         if words and (found.start() == 0 or found.string[: found.start()].endswith((". ", "? "))):
             words = words[0].upper() + words[1:]
@@ -57,14 +59,14 @@ def _mention(name: str) -> str:
     return f'the option "{label(option)}"' * any(option in each for each in OFFERED.values())
 
 
-def _code_in_words(code: str) -> str:
+def _code_in_words(code: str, between: str = " with ") -> str:
     """For a command or a run of flags, such as "--model mixed --item-effects"."""
     if not code.startswith("--"):
         return _ELSEWHERE.get(code, "")
     flags = [part.partition(" ") for part in re.split(" (?=--)", code)]
     if not all(_mention(flag) for flag, _, _ in flags):
         return ""
-    return " with ".join(_mention(f) + f" set to {value}" * bool(value) for f, _, value in flags)
+    return between.join(_mention(f) + f" set to {value}" * bool(value) for f, _, value in flags)
 
 
 def _settings(advice: Advice) -> Iterator[str]:
