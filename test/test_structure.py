@@ -10,7 +10,17 @@ import pytest
 from examples import ROOT, SHIPPED
 
 PACKAGE = ROOT / "program" / "skillfit"
-BASICS = {"arrays", "errors", "progress", "parallel", "settings", "signals", "text", "version"}
+BASICS = {
+    "arrays",
+    "errors",
+    "progress",
+    "parallel",
+    "settings",
+    "signals",
+    "text",
+    "threads",
+    "version",
+}
 # Each layer may import those before it.
 LAYERS = [
     "read",

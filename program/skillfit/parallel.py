@@ -1,35 +1,30 @@
 """Running independent tasks here or on a Dask cluster, with the same results either way."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from skillfit.errors import InputError, SkillfitError
 from skillfit.progress import tracked
+from skillfit.threads import has_helpers, helped_by, start
 
-Part = TypeVar("Part")
 Result = TypeVar("Result")
 
 # Starting worker processes costs about this much, so shorter work runs in the caller.
 _WORTH_WORKERS_SECONDS = 1.5
 _CONNECT_SECONDS = 10
-# More threads than this on the parts of one fit would mostly wait for the interpreter.
-_MOST_PART_THREADS = 4
 # Arrow sizes its pool for computing by OMP_NUM_THREADS.
 _POOL_SIZES = (
     *("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
     *("OMP_NUM_THREADS", "ARROW_IO_THREADS"),
 )
-
-_part_threads: ContextVar[Executor | None] = ContextVar("threads for parts", default=None)
 
 
 @dataclass(frozen=True)
@@ -67,28 +62,21 @@ def one_blas_thread() -> AbstractContextManager[Any]:
 
 @contextmanager
 def sharing_cores(workers: Workers) -> Iterator[None]:
-    """For work that runs alone: inside this block, `map_parts` uses several threads."""
-    count = min(workers.limit, _MOST_PART_THREADS)
-    with ThreadPoolExecutor(count) as threads, one_blas_thread():
-        token = _part_threads.set(threads if count > 1 else None)
-        try:
-            yield
-        finally:
-            _part_threads.reset(token)
+    """Inside this block, work that `skillfit.threads` hands out may use all of the workers."""
+    with one_blas_thread(), helped_by(workers.limit - 1):
+        yield
 
 
-def map_parts(function: Callable[[Part], Result], parts: Sequence[Part]) -> Iterator[Result]:
-    """Results come in order, so sums over them do not depend on the number of threads."""
-    threads = _part_threads.get()
-    return threads.map(function, parts) if threads and len(parts) > 1 else map(function, parts)
-
-
-def start_no_blas_threads() -> None:
+def tune_process() -> None:
     """For front ends, before NumPy is imported: all parallel work is then that of `Workers`.
 
     BLAS and Arrow would each start a thread a core, which is also half of NumPy's import time.
     """
     os.environ.update(dict.fromkeys(_POOL_SIZES, "1"))
+    # A thread that comes back from NumPy waits this long for one that runs plain Python.
+    sys.setswitchinterval(0.0002)
+    # Imports and figures make many small objects, and hardly any garbage.
+    gc.set_threshold(50_000)
 
 
 def run_tasks(
@@ -103,22 +91,32 @@ def run_tasks(
     """Yield `function(*task)` for each task, in order.
 
     `threads` asks for at most that many threads in place of processes. That suits tasks that
-    share large arrays and spend their time in NumPy.
+    share large arrays and spend their time in NumPy. Inside `sharing_cores` these begin at once,
+    beside the caller; all other tasks begin when the first result is asked for.
     """
     short = workers.jobs is None and expected_seconds < _WORTH_WORKERS_SECONDS
-    if workers.scheduler is None and (short or workers.jobs == 1 or len(tasks) < 2):
-        for task in tracked(tasks, label, len(tasks)):
-            with sharing_cores(workers):
-                result = function(*task)
-            yield result
-        return
+    if short or workers.jobs == 1 or len(tasks) < 2:
+        threads = 1
+    if workers.scheduler is not None or threads is None:
+        return tracked(_on_processes(function, tasks, workers), label, len(tasks))
+    begin = partial(start, [partial(function, *task) for task in tasks], threads)
+    return tracked(begin() if has_helpers() else _sharing(workers, begin), label, len(tasks))
+
+
+def _sharing(workers: Workers, begin: Callable[[], Iterator[Result]]) -> Iterator[Result]:
+    with sharing_cores(workers):
+        yield from begin()
+
+
+def _on_processes(
+    function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], workers: Workers
+) -> Iterator[Result]:
     import joblib
 
-    jobs = min(workers.limit, threads or len(tasks))
-    local = joblib.parallel_config("threading" if threads else "loky", n_jobs=jobs)
+    local = joblib.parallel_config("loky", n_jobs=min(workers.limit, len(tasks)))
     with one_blas_thread(), local, _cluster(workers.scheduler):
         calls = (joblib.delayed(_run_task)(function, *task) for task in tasks)
-        yield from tracked(joblib.Parallel(return_as="generator")(calls), label, len(tasks))
+        yield from joblib.Parallel(return_as="generator")(calls)
 
 
 def _run_task(function: Callable[..., Result], *arguments: Any) -> Result:

@@ -40,8 +40,14 @@ def prepare(feature, path, folder):
         return lambda: fitted.kcs if feature == "intervals" else fitted.predict(steps)
     analysis = fit(steps, model="both")
     assert analysis.tables, "worked out before the clock starts"
-    write = {"write": afm_results.write_tables, "plot": afm_results.draw_figures}[feature]
-    return lambda: write(folder, analysis, Presentation())
+    if feature == "plot":
+        return lambda: afm_results.draw_figures(folder, analysis, Presentation())
+
+    def write():
+        with afm_results.writing_steps(folder, analysis):
+            afm_results.write_tables(folder, analysis, Presentation())
+
+    return write
 
 
 if __name__ == "__main__":

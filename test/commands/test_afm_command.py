@@ -165,3 +165,18 @@ def test_transactions_and_plain_logs_give_the_rollups_fit(tmp_path):
         run("afm", saved(frame, tmp_path / "x"), "--out", tmp_path, "--no-plots", *options)
         assert read_csv(tmp_path / "model_fit.csv").log_likelihood[1] == expected
         assert skillfit.fit(tmp_path / "student_step.txt").stats["log_likelihood"] == expected
+
+
+def test_folds_and_writers_beside_the_other_work_change_no_byte(frame, tmp_path, monkeypatch):
+    file = saved(frame, tmp_path / "x.txt")
+    monkeypatch.setattr("skillfit.read.text_source._PIECE", 20_000)
+
+    def written(jobs):
+        out = tmp_path / str(jobs)
+        run("afm", file, "--out", out, "--jobs", jobs, "--no-plots", "--cv-predictions")
+        results = [*out.glob("*.csv"), *out.glob("*.txt"), *out.glob("afm*.json")]
+        return {path.name: path.read_bytes() for path in results}
+
+    alone = written(1)
+    monkeypatch.setattr("skillfit.study.fitting._THREADS_FROM_STEPS", 1)
+    assert written(3) == alone and alone["cv_folds.csv"].count(b"\n") == 25

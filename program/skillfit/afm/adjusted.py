@@ -21,7 +21,7 @@ from skillfit.afm.system import times_each
 from skillfit.afm.terms import ITEM, KC, OVERALL, Weights, adjusted_terms
 from skillfit.afm.variance_priors import Variances
 from skillfit.arrays import Floats
-from skillfit.parallel import map_parts
+from skillfit.threads import map_parts
 
 # A fit ends when a round changes the log evidence by less than either of these.
 _TOLERANCE, _TOLERANCE_A_STEP = 0.01, 1e-6

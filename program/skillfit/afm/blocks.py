@@ -25,7 +25,7 @@ from skillfit.arrays import (
     starts_of,
     sum_by,
 )
-from skillfit.parallel import map_parts
+from skillfit.threads import map_parts
 
 # Where a value stands: at a step, a tag, or a link's first or second tag.
 STEP, TAG, FIRST, SECOND = range(4)

@@ -13,7 +13,7 @@ import numpy as np
 from skillfit.afm.blocks import FIRST, SECOND, STEP, Block, Blocks, Groupings
 from skillfit.afm.terms import GROUPINGS, KC, KNOWING, OVERALL, Term, Terms, Weights
 from skillfit.arrays import Floats, Ints
-from skillfit.parallel import map_parts
+from skillfit.threads import map_parts
 
 Derivatives = Mapping[tuple[int, ...], Floats]
 """Each step's derivatives by its logits, keyed by their factors: (0,), (0, 1) and so on."""

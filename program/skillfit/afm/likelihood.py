@@ -13,7 +13,7 @@ from skillfit.afm.layout import Derivatives, Layout, Parts
 from skillfit.afm.system import times_each
 from skillfit.afm.terms import KC, KNOWING, NOT_SLIPPING, Weights
 from skillfit.arrays import Floats
-from skillfit.parallel import map_parts
+from skillfit.threads import map_parts
 
 A, B = KNOWING, NOT_SLIPPING
 # Logits are held inside this, far from where exp overflows. s(150) differs from 1 by 1e-65.

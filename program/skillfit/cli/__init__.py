@@ -45,9 +45,9 @@ class _Commands(click.Group):
 @click.version_option(VERSION, prog_name="skillfit")
 def commands() -> None:
     """Fit AFM and AFM+S to DataShop exports, and count latent skills."""
-    from skillfit.parallel import start_no_blas_threads
+    from skillfit.parallel import tune_process
 
-    start_no_blas_threads()
+    tune_process()
 
 
 def main() -> None:

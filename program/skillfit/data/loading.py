@@ -76,21 +76,31 @@ def as_steps(steps: "Steps | Source") -> Steps:
 
 
 def load_steps(
-    source: "Source | Table", options: ReadOptions, kc_models: Sequence[str] | None = None
+    source: "Source | Table",
+    options: ReadOptions,
+    kc_models: Sequence[str] | None = None,
+    also: Sequence[str] = (),
 ) -> Steps:
-    """The outcome column may be absent, since a saved model can predict without it."""
+    """The outcome column may be absent, since a saved model can predict without it.
+
+    `also` names columns that will be asked for later, which spares them a pass over the file.
+    """
     first = kc_models[0] if kc_models else None
     with advising_at_once(options, lambda more: load_steps(source, more, kc_models).check(first)):
         source = open_table(source, options)
-        return build_steps(source, options, kc_models or None)
+        return build_steps(source, options, kc_models or None, also=also)
 
 
 def build_steps(
-    table: Table, options: ReadOptions, kc_models: Sequence[str] | None, strict: bool = False
+    table: Table,
+    options: ReadOptions,
+    kc_models: Sequence[str] | None,
+    strict: bool = False,
+    also: Sequence[str] = (),
 ) -> Steps:
     """None stands for all KC models. If `strict`, even one unknown outcome is refused."""
     reload = partial(load_steps, table, kc_models=kc_models)
-    log, notes = _read_log(table, options, kc_models, strict)
+    log, notes = _read_log(table, options, kc_models, strict, also)
     answers = Answers(log)
     steps = Steps(
         answers.table,
@@ -117,7 +127,11 @@ def _chosen(table: str, wanted: Sequence[str] | None, models: list[str]) -> list
 
 
 def _read_log(
-    table: Table, options: ReadOptions, kc_models: Sequence[str] | None, strict: bool
+    table: Table,
+    options: ReadOptions,
+    kc_models: Sequence[str] | None,
+    strict: bool,
+    also: Sequence[str],
 ) -> tuple[Log, list[str]]:
     if table.meanings(options.columns).holds_transactions:
         table, options = roll_up(table, options), ReadOptions()
@@ -132,7 +146,8 @@ def _read_log(
     if options.kc_table is None and kc_models != []:
         for model in _chosen(table.name, kc_models, list(header.kc_models)):
             wanted += header.kc_models[model].kcs + header.kc_models[model].opportunities
-    rows = len(table.read([at for at in wanted if at is not None])[0])
+    later = [at for name in also for at in names.best_matches(name, table.header)]
+    rows = len(table.read([at for at in wanted + later if at is not None])[0])
     if not rows:
         raise InputError(f"{table.name} has a header but no rows; export it again.")
     outcomes: Ints = np.full(rows, UNSCORED, np.int8)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from skillfit.data.loading import load_steps
 from skillfit.jobs.summary import Summary
-from skillfit.parallel import Workers
+from skillfit.parallel import Workers, sharing_cores
 from skillfit.read.options import ReadOptions
 from skillfit.report.afm import results as afm_results
 from skillfit.report.afm.findings import warnings_of
@@ -13,6 +13,7 @@ from skillfit.report.folder import output_folder
 from skillfit.report.record import describe_run, write_record
 from skillfit.settings import AfmOptions, Destination, Presentation
 from skillfit.study.analysis import Analysis
+from skillfit.study.effort import EFFORT_COLUMNS
 
 
 def run(
@@ -36,21 +37,24 @@ def fill_folder(
     reading: ReadOptions,
     workers: Workers,
 ) -> Analysis:
-    steps = load_steps(file, reading, None if options.kc_model is None else [options.kc_model])
-    analysis = Analysis.of(steps, options, workers)
-    write_results(folder, analysis, presentation, reading)
+    wanted = None if options.kc_model is None else [options.kc_model]
+    with sharing_cores(workers):
+        steps = load_steps(file, reading, wanted, also=EFFORT_COLUMNS)
+        analysis = Analysis.of(steps, options, workers, wait=False)
+        write_results(folder, analysis, presentation, reading)
     return analysis
 
 
 def write_results(
     folder: Path, analysis: Analysis, presentation: Presentation, reading: ReadOptions
 ) -> None:
-    if presentation.plots:
-        afm_results.draw_figures(folder, analysis, presentation)
-    afm_results.write_tables(folder, analysis, presentation)
     steps, settings = analysis.fitted.steps, (analysis.options, presentation, reading)
-    record = describe_run("afm", steps.checksums, *settings, analysis.workers)
-    record["options"]["kc_model"] = analysis.kc_model
-    write_report(folder / "report.html", analysis, record)
+    with sharing_cores(analysis.workers), afm_results.writing_steps(folder, analysis):
+        if presentation.plots:
+            afm_results.draw_figures(folder, analysis, presentation)
+        afm_results.write_tables(folder, analysis, presentation)
+        record = describe_run("afm", steps.checksums, *settings, analysis.workers)
+        record["options"]["kc_model"] = analysis.kc_model
+        write_report(folder / "report.html", analysis, record)
     left_out = steps.left_out(analysis.kc_model)
     write_record(folder, record | {"left_out": left_out, "warnings": warnings_of(analysis)})

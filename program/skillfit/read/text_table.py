@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 import pyarrow as pa
@@ -23,6 +24,7 @@ from skillfit.read.dialect import (
 from skillfit.read.header import STUDENT
 from skillfit.read.table import Table, check_size
 from skillfit.read.text_source import Piece, TextSource
+from skillfit.threads import map_parts
 
 _SAMPLE_LINES = 2 * TITLE_LINES + 20
 # An export's last columns. Editors drop their separators from lines where they are blank.
@@ -117,8 +119,7 @@ class TextTable(Table):
 
     def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
         rows = 0
-        for piece in self._data_pieces():
-            parsed = self._parse_piece(piece, columns)
+        for parsed in map_parts(partial(self._parse_piece, columns=columns), self._data_pieces()):
             rows += parsed.num_rows
             check_size(self.name, rows, 0)
             yield from (batch.columns for batch in parsed.to_batches() if len(batch))

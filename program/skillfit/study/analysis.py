@@ -59,8 +59,8 @@ class Analysis:
     workers: Workers = field(default_factory=Workers)
 
     @classmethod
-    def of(cls, steps: Steps, options: AfmOptions, workers: Workers) -> Self:
-        fitted = fit_steps(steps, options, workers, whole=True)
+    def of(cls, steps: Steps, options: AfmOptions, workers: Workers, wait: bool = True) -> Self:
+        fitted = fit_steps(steps, options, workers, whole=True, wait=wait)
         sample, solutions = fitted.result.sample, fitted.result.solutions
         models = {m: describe_fit(sample, m, solutions[m]) for m in fitted.result.models}
         return cls(models, fitted, options, workers)

@@ -8,6 +8,7 @@ from skillfit.read.cells import numbers
 
 # A student who walks away leaves a step of hours, which would sway a mean.
 _MEASURES = {"hints": ("Hints", "mean"), "duration": ("Step Duration (sec)", "median")}
+EFFORT_COLUMNS = [column for column, _ in _MEASURES.values()]
 
 
 def effort_curves(steps: Steps, kc_model: str) -> pd.DataFrame:
@@ -17,7 +18,7 @@ def effort_curves(steps: Steps, kc_model: str) -> pd.DataFrame:
     """
     tags, measured = steps.tags(kc_model), {}
     used = steps.usable(kc_model)[tags.step]
-    found = steps.columns([column for column, _ in _MEASURES.values()])
+    found = steps.columns(EFFORT_COLUMNS)
     for name, (column, _) in _MEASURES.items():
         if column in found:
             values = numbers(found[column])[tags.step[used]]

@@ -1,7 +1,8 @@
 """Fitting samples whole and fold by fold, in parallel."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from skillfit.afm.additive import fit_afm
@@ -103,6 +104,22 @@ def fit_samples(
     whole: bool = True,
     keep_predictions: bool = False,
 ) -> list[SampleResult]:
+    return start_fitting(samples, models, splits, workers, whole, keep_predictions)()
+
+
+def is_large(sample: Sample) -> bool:
+    return len(sample.design.kc) >= _THREADS_FROM_STEPS
+
+
+def start_fitting(
+    samples: Sequence[Sample],
+    models: tuple[str, ...],
+    splits: Sequence[Split],
+    workers: Workers,
+    whole: bool,
+    keep_predictions: bool,
+) -> Callable[[], list[SampleResult]]:
+    """The call that gives the results. Large samples may be fitted beside the caller until then."""
     results = [
         SampleResult(s, (AFM,) if s.kc_model == BASELINE else models, {}, []) for s in samples
     ]
@@ -116,7 +133,6 @@ def fit_samples(
         (r.sample.design, r.sample.correct, r.models, *part, keep_predictions) for r, part in plan
     ]
     tags = max(len(sample.design.kc) for sample in samples)
-    large = tags >= _THREADS_FROM_STEPS
     # AFM takes about 2 ms + 0.2 us a tag, and the other models ten times that.
     seconds = len(tasks) * (0.002 + 2e-7 * tags) * (1 if models == (AFM,) else 11)
     done = run_tasks(
@@ -125,10 +141,18 @@ def fit_samples(
         workers=workers,
         label="Fitting",
         expected_seconds=seconds,
-        threads=max(_TAGS_AT_ONCE // tags, 1) if large else None,
+        threads=max(_TAGS_AT_ONCE // tags, 1) if any(map(is_large, samples)) else None,
     )
+    return partial(_gather, results, [(result, split) for result, (split, _) in plan], done)
+
+
+def _gather(
+    results: list[SampleResult],
+    plan: list[tuple[SampleResult, Split | None]],
+    done: Iterator[dict[str, Any]],
+) -> list[SampleResult]:
     folds: list[dict[str, FoldScore]] = []
-    for found, (result, (split, _)) in zip(done, plan, strict=True):
+    for found, (result, split) in zip(done, plan, strict=True):
         if split is None:
             result.solutions.update(found)
             continue

@@ -85,9 +85,9 @@ def _run(flags: dict[str, str], files: Inputs, out: Path, log: WorkflowLog) -> N
         given[KC_TABLE] = str(tables[0])
     announce("Reading the input")
     # Imported here, where a missing package is explained.
-    from skillfit.parallel import start_no_blas_threads
+    from skillfit.parallel import tune_process
 
-    start_no_blas_threads()
+    tune_process()
     log.warn([in_tigris_words(warning) for warning in JOBS[job](data[0], out, given)])
 
 

@@ -1,12 +1,14 @@
 """The files and the terminal summary of `skillfit afm`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from skillfit.errors import InputError
-from skillfit.progress import announce
+from skillfit.progress import tracked
 from skillfit.read.header import best_matches, listing
 from skillfit.report.afm.findings import describe_data, findings_of
 from skillfit.report.afm.model_file import save_model
@@ -16,6 +18,7 @@ from skillfit.settings import MODEL_STEMS, Presentation
 from skillfit.study.advice import LESS_PRACTICE, MORE_PRACTICE, NO_LEARNING
 from skillfit.study.analysis import Analysis
 from skillfit.study.diagnosis import CATEGORIES
+from skillfit.threads import start
 
 DEFAULT_CURVES = 24
 _CSV_ONLY = ("cv_folds", "cv_predictions", "learning_curves", "group_curves")
@@ -23,17 +26,25 @@ _URGENCY = {NO_LEARNING: 0, MORE_PRACTICE: 0, LESS_PRACTICE: 1, "": 2}
 
 
 def write_tables(folder: Path, analysis: Analysis, presentation: Presentation) -> None:
-    announce("Writing results", 0, 2)
     for name, table in analysis.tables.items():
         also = () if name in _CSV_ONLY else presentation.table_formats
         write_table(folder / f"{name}.csv", table, also)
     for name in analysis.models:
         save_model(folder / f"{MODEL_STEMS[name]}.json", analysis, name)
+
+
+@contextmanager
+def writing_steps(folder: Path, analysis: Analysis) -> Iterator[None]:
+    """Write the files that have a row a step: beside this block if there are helpers, or after."""
     steps, probabilities = analysis.fitted.steps, analysis.probabilities
-    write_csv(folder / "predictions.csv", prediction_table(steps, probabilities))
-    announce("Writing results", 1, 2)
-    path = folder / "student_step.txt"
-    write_predicted_steps(path, steps, analysis.kc_model, probabilities[analysis.model])
+    path, kc_model, last = folder / "student_step.txt", analysis.kc_model, analysis.model
+    writers = [
+        lambda: write_predicted_steps(path, steps, kc_model, probabilities[last]),
+        lambda: write_csv(folder / "predictions.csv", prediction_table(steps, probabilities)),
+    ]
+    written = start(writers, at_once=len(writers) + 1)
+    yield
+    list(tracked(written, "Writing results", len(writers)))
 
 
 def kcs_by_need(analysis: Analysis) -> list[int]:

@@ -1,0 +1,112 @@
+"""Threads that help the calling one, which works too.
+
+Work is offered to the helpers, and whoever needs a result that none of them has begun works it out
+itself. So nothing waits in a queue, and without helpers all of it runs in the caller, in order.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from threading import Event
+from typing import Generic, TypeVar
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+# More threads than this on the parts of one piece of work would mostly wait for the interpreter.
+_PARTS_AT_ONCE = 4
+
+_helpers: ContextVar[Executor | None] = ContextVar("helpers of this thread", default=None)
+_dismissed: ContextVar[Event | None] = ContextVar("tells a helper to stop", default=None)
+
+
+class _Task(Generic[Result]):
+    """A call that runs once, on the first thread to reach it."""
+
+    def __init__(self, call: Callable[[], Result]) -> None:
+        self._unclaimed = [call]
+        self.future: Future[Result] = Future()
+
+    def run(self) -> None:
+        try:
+            call = self._unclaimed.pop()
+        except IndexError:
+            return
+        try:
+            self.future.set_result(call())
+        except Exception as error:
+            self.future.set_exception(error)
+
+
+@contextmanager
+def helped_by(count: int) -> Iterator[None]:
+    """Inside this block the caller has `count` helpers, unless it has some already.
+
+    Helpers that still work when it ends, after an error or Ctrl-C, stop at their next part.
+    """
+    if has_helpers() or not count:
+        yield
+        return
+    dismissed = Event()
+    helpers = ThreadPoolExecutor(count, initializer=_dismissed.set, initargs=(dismissed,))
+    token = _helpers.set(helpers)
+    try:
+        yield
+    finally:
+        _helpers.reset(token)
+        dismissed.set()
+        helpers.shutdown(cancel_futures=True)
+
+
+def has_helpers() -> bool:
+    return _helpers.get() is not None
+
+
+def start(calls: Sequence[Callable[[], Result]], at_once: int) -> Iterator[Result]:
+    """Helpers begin now, and the caller joins in when it asks for the results, which are in order.
+
+    No more than `at_once` threads work on the calls, the caller included.
+    """
+    waiting = deque(map(_Task, calls))
+
+    def work(own: deque[_Task[Result]]) -> None:
+        while own:
+            _stop_if_dismissed()
+            own.popleft().run()
+
+    if helpers := _helpers.get():
+        for _ in range(min(at_once - 1, len(calls))):
+            helpers.submit(work, waiting.copy())
+    return (_first_result(waiting) for _ in calls)
+
+
+def map_parts(function: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
+    """Results come in order, so sums over them do not depend on the number of threads."""
+    helpers = None if isinstance(parts, Sequence) and len(parts) < 2 else _helpers.get()
+    waiting: deque[_Task[Result]] = deque()
+    for part in parts:
+        _stop_if_dismissed()
+        waiting.append(_Task(partial(function, part)))
+        if helpers:
+            helpers.submit(waiting[-1].run)
+        if len(waiting) == _PARTS_AT_ONCE:
+            yield _first_result(waiting)
+    while waiting:
+        yield _first_result(waiting)
+
+
+def _first_result(waiting: deque[_Task[Result]]) -> Result:
+    """While a helper has the first task, the caller runs later ones."""
+    for task in waiting:
+        if waiting[0].future.done():
+            break
+        task.run()
+    return waiting.popleft().future.result()
+
+
+def _stop_if_dismissed() -> None:
+    if (dismissed := _dismissed.get()) and dismissed.is_set():
+        raise CancelledError
