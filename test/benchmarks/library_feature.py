@@ -44,6 +44,7 @@ def prepare(feature, path, folder):
         return lambda: afm_results.draw_figures(folder, analysis, Presentation())
 
     def write():
+        afm_results.save_models(folder, analysis)
         with afm_results.writing_steps(folder, analysis):
             afm_results.write_tables(folder, analysis, Presentation())
 

@@ -90,12 +90,12 @@ class _Approximation:
     def _information(self, hessian: Parts) -> Parts:
         """The averaged weights' parts, which come first in each grouping, less their priors."""
         priors = self.variances.precisions(self.plain)
-        return {
+        parts = {
             key: part[: len(priors[key[0]]), : len(priors[key[-1]])]
-            - (priors[key[0]] if len(key) == 1 else 0)
             for key, part in hessian.items()
             if OVERALL not in key and key != (KC, KC)
         }
+        return {key: p - priors[key[0]] if len(key) == 1 else p for key, p in parts.items()}
 
     def _covariance(self, information: Parts) -> Covariance:
         """Its log determinant is NaN if `information` and the priors make no precision."""
@@ -104,7 +104,7 @@ class _Approximation:
             return invert_by_level(self.plain, information | own)
 
     def _unsure(self, covariance: Covariance) -> Weights:
-        own = {key[0]: part for key, part in covariance.parts.items() if len(key) == 1}
+        own = {key[0]: part for key, part in covariance.by_level().parts.items()}
         return _by_term(self.plain, own)
 
     def improve(self) -> float:
@@ -115,8 +115,9 @@ class _Approximation:
         while np.isnan((covariance := self._covariance(self.information)).log_determinant):
             self.information = {key: part / 2 for key, part in self.information.items()}
         for _ in range(_MAX_ROUNDS):
-            find = partial(self.plain.logit_variance, covariance=covariance.parts)
-            self.spread = list(map_parts(find, range(len(data.blocks))))
+            self.spread = self._spread(covariance)
+            # The crossings have a value a step, and are not needed again.
+            covariance = covariance.by_level()
             # The means need be no closer than the covariance that they go with.
             tolerance = min(max(change, enough), 1 + self.layout.size / 10)
             found = minimise(self._objective(), self.weights, tolerance=tolerance)
@@ -127,7 +128,12 @@ class _Approximation:
             if self.converged:
                 break
             covariance = self._update(self._information(found.hessian), pace)
+            del found
         return value
+
+    def _spread(self, covariance: Covariance) -> list[Floats]:
+        find = partial(self.plain.logit_variance, covariance=covariance.parts)
+        return list(map_parts(find, range(len(self.plain.data.blocks))))
 
     def _update(self, target: Parts, pace: float) -> Covariance:
         """Move the information towards `target`, as far as it stays a precision."""
@@ -136,7 +142,7 @@ class _Approximation:
             tried: Parts = {
                 k: old + pace * (target[k] - old) for k, old in self.information.items()
             }
-            covariance = self._covariance(tried)
+            covariance = self._covariance(tried).by_level()
             if np.isfinite(covariance.log_determinant):
                 for term, unsure in self._unsure(covariance).items():
                     self.variances.improve(term, named[term], unsure, pace)
@@ -149,6 +155,7 @@ class _Approximation:
     def add_common_slip(self) -> None:
         named, self.layout = self.layout.named(self.weights), self._layout(self.plain.data, True)
         self.weights = self.layout.vector({**named, "tau_0": _FIRST_TAU_0})
+        self.plain.patterns.clear()
 
     def free_slips(self) -> None:
         """Give each KC its own slip, with the variance that one scoring step suggests."""

@@ -12,11 +12,12 @@ from functools import cached_property
 import numpy as np
 
 from skillfit.afm.design import CACHED_STEPS, Design
-from skillfit.afm.terms import ITEM, KC, OVERALL, STUDENT
+from skillfit.afm.terms import ITEM, KC, KC_COUNT, OVERALL, PRACTICE, STUDENT
 from skillfit.arrays import (
     Floats,
     Ints,
     Mask,
+    compact,
     first_of_groups,
     group_numbers,
     ranges,
@@ -30,6 +31,8 @@ from skillfit.threads import map_parts
 # Where a value stands: at a step, a tag, or a link's first or second tag.
 STEP, TAG, FIRST, SECOND = range(4)
 Groupings = tuple[str, ...]
+# Beyond this, integers are kept in small types. That halves the memory, and each use converts them.
+_MOST_WIDE_TAGS = 8_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +64,17 @@ class Block:
     positions in the whole design.
     """
 
-    def __init__(self, part: Design, correct: Mask, steps: Ints) -> None:
+    def __init__(self, part: Design, correct: Mask, steps: Ints, *, narrow: bool) -> None:
+        self._narrow = narrow
         order = stable_order(part.kc)
         self.design = part.take(order) if part.single_kc else part
         self.correct = correct[order] if part.single_kc else correct
         self.steps = steps[order] if part.single_kc else steps
         self._tags: dict[int, Ints] = {} if part.single_kc else {TAG: order.astype(np.int32)}
-        self._covariates: dict[tuple[str, int], Floats] = {}
+        self._covariates: dict[tuple[str, int], np.ndarray] = {}
+
+    def _kept(self, indices: Ints) -> Ints:
+        return compact(indices) if self._narrow else indices.astype(np.intp, copy=False)
 
     def _at(self, place: int, per_tag: np.ndarray) -> np.ndarray:
         """The design's values of tags, in this block's order for `place`."""
@@ -77,7 +84,7 @@ class Block:
 
     @cached_property
     def _step_at(self) -> dict[int, Ints]:
-        step = self.design.to_tags(np.arange(len(self.design)))
+        step = self._kept(self.design.to_tags(np.arange(len(self.design))))
         return {place: self._at(place, step) for place in (TAG, FIRST)}
 
     def from_steps(self, per_step: np.ndarray, place: int) -> np.ndarray:
@@ -95,8 +102,12 @@ class Block:
         if (name, place) not in self._covariates:
             values = self._at(place, self.design.covariate(name, STUDENT if place == STEP else KC))
             # Links are many, and each value is used once or twice, so theirs stay compact.
-            self._covariates[name, place] = values.astype(float) if place <= TAG else values
-        return self._covariates[name, place]
+            if place <= TAG:
+                whole = self._narrow and name in (PRACTICE, KC_COUNT)
+                values = compact(values.astype(np.int64)) if whole else values.astype(float)
+            self._covariates[name, place] = values
+        values = self._covariates[name, place]
+        return values.astype(float, copy=False) if place <= TAG else values
 
     def partition(self, groupings: Groupings) -> tuple[Partition, Ints]:
         """How values fall into the cells of `groupings`, and those cells' levels (a row each)."""
@@ -111,16 +122,16 @@ class Block:
             return Partition(), np.array(keys)
         if groupings == (STUDENT,):
             first, last = int(keys[0].min()), int(keys[0].max())
-            return Partition(cell=keys[0].astype(np.intp) - first), np.arange(first, last + 1)[None]
+            return Partition(cell=self._kept(keys[0] - first)), np.arange(first, last + 1)[None]
         if groupings in ((OVERALL,), (KC,), (STUDENT, KC)):
             starts, lengths = runs(*keys)
             partition = Partition(starts, lengths)
             # reduceat pays for each run and bincount for each value; they cost alike at runs of 3.
             if len(keys[0]) < 3 * len(starts):
-                partition = Partition(cell=partition.spread(np.arange(len(starts))))
+                partition = Partition(cell=self._kept(partition.spread(np.arange(len(starts)))))
         else:
             cell = group_numbers(*keys)
-            starts, partition = first_of_groups(cell), Partition(cell=cell.astype(np.intp))
+            starts, partition = first_of_groups(cell), Partition(cell=self._kept(cell))
         return partition, np.array([key[starts] for key in keys])
 
 
@@ -155,7 +166,8 @@ class Blocks:
         # Cut where a student starts, so that no student's cell spans two blocks.
         cuts = np.searchsorted(design.student, design.student[::CACHED_STEPS]).tolist()
         parts = [(part, correct[at], steps[at]) for at, part in design.in_parts(cuts)]
-        self.blocks = list(map_parts(lambda part: Block(*part), parts))
+        narrow = len(design.kc) > _MOST_WIDE_TAGS
+        self.blocks = list(map_parts(lambda part: Block(*part, narrow=narrow), parts))
         self._cells: dict[Groupings, Cells] = {}
 
     def cells(self, *groupings: str) -> Cells:

@@ -1,6 +1,6 @@
 """The parts of a Hessian's inverse that variances and intervals need, with OVERALL held fixed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import lapack
@@ -40,6 +40,10 @@ class Covariance:
     parts: Parts
     log_determinant: float
 
+    def by_level(self) -> "Covariance":
+        """Without the crossings."""
+        return replace(self, parts={key: part for key, part in self.parts.items() if len(key) == 1})
+
 
 def invert_by_level(layout: Layout, hessian: Parts) -> Covariance:
     """At linear cost: students and KCs count as independent once the items are eliminated."""
@@ -56,8 +60,9 @@ def invert_by_level(layout: Layout, hessian: Parts) -> Covariance:
         if key in hessian:
             levels = dict(zip(key, layout.data.cells(*key).levels, strict=True))
             passed = times_each(parts[grouping,].take(levels[grouping], axis=2), lean)
-            parts[key] = -passed.reshape(hessian[key].shape)
             inherited = np.einsum("ic,ic->c", lean, passed)
+            del lean
+            parts[key] = np.negative(passed, out=passed).reshape(hessian[key].shape)
             parts[ITEM,] += sum_each(levels[ITEM], inherited, layout.data.sizes[ITEM])
     return Covariance(parts, float(log_determinant))
 

@@ -49,12 +49,15 @@ def write_results(
     folder: Path, analysis: Analysis, presentation: Presentation, reading: ReadOptions
 ) -> None:
     steps, settings = analysis.fitted.steps, (analysis.options, presentation, reading)
-    with sharing_cores(analysis.workers), afm_results.writing_steps(folder, analysis):
-        if presentation.plots:
-            afm_results.draw_figures(folder, analysis, presentation)
-        afm_results.write_tables(folder, analysis, presentation)
-        record = describe_run("afm", steps.checksums, *settings, analysis.workers)
-        record["options"]["kc_model"] = analysis.kc_model
-        write_report(folder / "report.html", analysis, record)
+    with sharing_cores(analysis.workers):
+        # These need the adjusted fits, which take the most memory, so they come first.
+        afm_results.save_models(folder, analysis)
+        with afm_results.writing_steps(folder, analysis):
+            if presentation.plots:
+                afm_results.draw_figures(folder, analysis, presentation)
+            afm_results.write_tables(folder, analysis, presentation)
+            record = describe_run("afm", steps.checksums, *settings, analysis.workers)
+            record["options"]["kc_model"] = analysis.kc_model
+            write_report(folder / "report.html", analysis, record)
     left_out = steps.left_out(analysis.kc_model)
     write_record(folder, record | {"left_out": left_out, "warnings": warnings_of(analysis)})

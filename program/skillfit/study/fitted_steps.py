@@ -10,7 +10,7 @@ from skillfit.data.steps import Steps
 from skillfit.parallel import Workers
 from skillfit.settings import AfmOptions, choose_models
 from skillfit.study.baselines import baseline_table
-from skillfit.study.fitting import SampleResult, fit_samples, is_large, start_fitting
+from skillfit.study.fitting import SampleResult, can_run_beside, fit_samples, start_fitting
 from skillfit.study.folds import Split, make_splits
 from skillfit.study.groups import groups_of
 from skillfit.study.sample import select_sample
@@ -64,7 +64,7 @@ def fit_steps(
     groups = None if options.group is None else groups_of(steps, sample, options.group)
     splits, skipped = make_splits(steps, [sample], plan.repeats_by_type, plan.folds, plan.seed)
     keep, finish = options.cv_predictions, None
-    if not wait and is_large(sample) and workers.scheduler is None:
+    if not wait and can_run_beside(sample) and workers.scheduler is None:
         finish = start_fitting([sample], models, splits, workers, False, keep)
     (result,) = fit_samples([sample], models, [] if finish else splits, workers, whole, keep)
     return FittedSteps(steps, result, splits, skipped, groups, finish)

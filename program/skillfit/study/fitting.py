@@ -107,8 +107,9 @@ def fit_samples(
     return start_fitting(samples, models, splits, workers, whole, keep_predictions)()
 
 
-def is_large(sample: Sample) -> bool:
-    return len(sample.design.kc) >= _THREADS_FROM_STEPS
+def can_run_beside(sample: Sample) -> bool:
+    """Whether folds run as threads, and leave room for the adjusted fits, which take three's."""
+    return _THREADS_FROM_STEPS <= len(sample.design.kc) <= _TAGS_AT_ONCE // 4
 
 
 def start_fitting(
@@ -141,7 +142,7 @@ def start_fitting(
         workers=workers,
         label="Fitting",
         expected_seconds=seconds,
-        threads=max(_TAGS_AT_ONCE // tags, 1) if any(map(is_large, samples)) else None,
+        threads=max(_TAGS_AT_ONCE // tags, 1) if tags >= _THREADS_FROM_STEPS else None,
     )
     return partial(_gather, results, [(result, split) for result, (split, _) in plan], done)
 

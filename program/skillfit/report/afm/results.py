@@ -29,6 +29,9 @@ def write_tables(folder: Path, analysis: Analysis, presentation: Presentation) -
     for name, table in analysis.tables.items():
         also = () if name in _CSV_ONLY else presentation.table_formats
         write_table(folder / f"{name}.csv", table, also)
+
+
+def save_models(folder: Path, analysis: Analysis) -> None:
     for name in analysis.models:
         save_model(folder / f"{MODEL_STEMS[name]}.json", analysis, name)
 
