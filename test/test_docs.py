@@ -46,7 +46,7 @@ def test_the_tutorial_finds_what_it_says(tmp_path):
     assert re.search(r"Recommended: 1 to \d+ skills", printed)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/mixed-models.md"])
 def test_examples_run(page, capsys):
     follow(ROOT / page)
     assert "kc1" in capsys.readouterr().out

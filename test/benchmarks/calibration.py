@@ -21,7 +21,7 @@ DESIGNS = {
     "Equation Solving": ("ds293_step.txt", "LFA"),
     "KDD": ("kdd_ct_truncated.csv", "Default"),
 }
-STUDENT_SD, SLIP = 0.8, 0.1
+STUDENT_SD = 0.8
 
 
 def drawn(real, random):
@@ -35,18 +35,22 @@ def fitted(real, random):
     return real.kcs.intercept.clip(-3, 3).to_numpy(), real.kcs.slope.clip(0, 1).to_numpy()
 
 
-def one_run(steps, real, truth, item_sd, slip, random):
+def one_run(steps, real, truth, item_sd, slip, slip_sd, random):
     sample = select_sample(steps, real.kc_model).with_items(steps)
     design, (intercept, slope) = sample.design, truth(real, random)
     ability = random.normal(0, STUDENT_SD, design.students)
     logit = ability[design.student] + random.normal(0, item_sd, design.items)[design.item]
     logit += design.to_steps(intercept[design.kc] + slope[design.kc] * design.practice)
     correct = steps.correct.copy()
-    correct[sample.rows] = random.random(len(logit)) < expit(logit) * (1 - slip)
+    tau = random.normal(0, slip_sd, design.kcs) if slip_sd else np.zeros(design.kcs)
+    slips = bool(slip)
+    steady = 1 / (1 + slip / (1 - slip) * np.exp(design.to_steps(tau[design.kc])))
+    correct[sample.rows] = random.random(len(logit)) < expit(logit) * steady
+    slip = 1 - 1 / (1 + slip / (1 - slip) * np.exp(tau))
     fit = skillfit.fit(
         replace(steps, correct=correct), kc_model=real.kc_model, model="both", jobs=1
     )
-    kcs, advice = fit.kc_table("AFM+S" if slip else "AFM"), fit.categories().advice
+    kcs, advice = fit.kc_table("AFM+S" if slips else "AFM"), fit.categories().advice
 
     def covered(name, value):
         low, high = kcs[f"{name}_low"], kcs[f"{name}_high"]
@@ -80,6 +84,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("real", type=Path)
     parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--slip", type=float, nargs="+", default=[0, 0.1])
+    parser.add_argument("--slip-sd", type=float, default=0, help="among KCs, in logits")
+    parser.add_argument("--item-sd", type=float, nargs="+", default=[0, 0.5, 1])
     parser.add_argument("--truth", choices=["drawn", "fitted"], default="drawn")
     parser.add_argument("--only", choices=[*DESIGNS, "thin"], nargs="+", default=[*DESIGNS, "thin"])
     given = parser.parse_args()
@@ -91,11 +98,13 @@ def main():
         file, kc_model = DESIGNS[name]
         steps = skillfit.read_steps(given.real / file, kc_models=kc_model)
         real = skillfit.fit(steps, model="afm")
-        for slip in (0, SLIP):
-            for item_sd in (0, 0.5, 1):
+        for slip in given.slip:
+            for item_sd in given.item_sd:
                 seeds = ([1000, run, int(10 * item_sd)] for run in range(given.runs))
                 runs = (
-                    one_run(steps, real, truth, item_sd, slip, np.random.default_rng(s))
+                    one_run(
+                        steps, real, truth, item_sd, slip, given.slip_sd, np.random.default_rng(s)
+                    )
                     for s in seeds
                 )
                 means = pd.DataFrame(runs).mean().dropna()

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from skillfit.afm.additive import count_outcomes
 from skillfit.afm.layout import Layout
@@ -18,6 +17,8 @@ class _Prior:
     term: str
     sd: float
     levels: float
+    # Where all answers of each level are alike, the SD would grow for ever.
+    largest_sd: float = 6.0
 
 
 # A few KCs cannot show that all KCs are alike, and items that are seen once cannot show how much
@@ -27,15 +28,14 @@ _PRIORS = {
     "student": _Prior("student", 0.8, 2),
     "item": _Prior("item", 0.6, 0.5),
     "intercept": _Prior("intercept", 1.2, 3),
-    "thin": _Prior("intercept", 2, 1),
-    "slope": _Prior("slope", 0.15, 2),
+    "thin": _Prior("intercept", 2, 1, largest_sd=16),
+    "slope": _Prior("slope", 0.15, 2, largest_sd=1.2),
     "brief": _Prior("slope", 0.5, 1),
-    "tau": _Prior("tau", 0.1, 0.2),
+    "tau": _Prior("tau", 0.1, 0.2, largest_sd=2),
 }
 _NO_VARIANCE = 1e-8
-# Where all answers of a level are alike, its variance would grow for ever. These end that: the
-# largest SD as a multiple of its prior's, and the largest common factor on the priors' variances.
-_MOST_SDS, _MOST_FACTOR = 8, 16
+# Where the data show no variance at all, priors with a free scale would shrink for ever.
+_MOST_FACTOR = 16
 # Noise of variance v flattens a logit by sqrt(1 + this * v).
 _FLATTENING = 0.35
 # The SD of the items' variance among data sets.
@@ -105,6 +105,8 @@ class Variances:
 
     def improve(self, term: str, weights: Floats, unsure: Floats, pace: float = 1) -> None:
         """As if each level's data were one normal observation, of the precision that they add."""
+        from scipy.optimize import minimize_scalar
+
         precision, pull = (1 / unsure - 1 / self.of(term)).clip(0), np.square(weights / unsure)
         for name in self._shares(term):
             before = self.components[name]
@@ -116,8 +118,7 @@ class Variances:
                 fit = (np.log(shrinkage) - variance * pull / shrinkage).sum() / 2
                 return fit + self._prior_cost()
 
-            most = min(7 * before, (_MOST_SDS * _PRIORS[name].sd) ** 2)
-            bounds = np.log(before) - 8, np.log(most)
+            bounds = np.log(before) - 8, 2 * np.log(_PRIORS[name].largest_sd)
             best = np.exp(minimize_scalar(cost, bounds=bounds, options={"xatol": 3e-3}).x)
             self.components[name] = float(before * (best / before) ** pace)
 
