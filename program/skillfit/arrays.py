@@ -87,6 +87,18 @@ def group_numbers(*keys: Ints) -> Ints:
     return numbers
 
 
+def distinct_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints]:
+    """Each element's number among the distinct pairs, and those pairs in order, as two rows."""
+    sizes = int(first.max(initial=0)) + 1, int(second.max(initial=0)) + 1
+    if sizes[0] * sizes[1] > 4 * len(first):
+        numbers = group_numbers(first, second)
+        return numbers, np.array([first, second])[:, first_of_groups(numbers)]
+    # A table of all possible pairs is quicker than sorting.
+    cells = first.astype(np.intp) * sizes[1] + second
+    table = renumbering(cells, sizes[0] * sizes[1])
+    return table[cells], compact(np.array(np.divmod(np.flatnonzero(table >= 0), sizes[1])))
+
+
 def first_of_groups(numbers: Ints) -> Ints:
     """The index of the first member of groups 0, 1, 2, ... (len(numbers) for an empty group)."""
     first = np.full(int(numbers.max(initial=-1)) + 1, len(numbers))

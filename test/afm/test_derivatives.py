@@ -6,7 +6,7 @@ from dense_reference import DenseModel, dense, differences
 
 import skillfit
 from examples import simulated
-from skillfit.afm import blocks
+from skillfit.afm import blocks, links
 from skillfit.afm.covariance import level_covariances
 from skillfit.afm.layout import Layout
 from skillfit.afm.likelihood import Objective
@@ -35,9 +35,10 @@ class Case:
         return self.objective.expand(x).gradient
 
 
-@pytest.fixture(params=[6, 25], ids=["few students", "many students"])
+@pytest.fixture(params=[6, 25], ids=["few students, dense links", "many students, listed links"])
 def case(request, slips, kcs_per_step, monkeypatch):
     monkeypatch.setattr(blocks, "CACHED_STEPS", 100)
+    monkeypatch.setattr(links, "_DENSE_SPEED", np.inf if request.param == 6 else 0)
     return Case(slips, kcs_per_step, request.param)
 
 

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 import skillfit
 from examples import KC, OUTCOME, STUDENT, dense_design, log_of, simulated
-from skillfit.afm import covariance, laplace
+from skillfit.afm import covariance, laplace, links
 from skillfit.afm.blocks import Blocks
 from skillfit.afm.layout import Layout
 from skillfit.study.fitting import predict_held_out
@@ -133,6 +133,7 @@ def test_several_kcs_a_step_sum_their_terms_and_share_one_intercept():
 def test_the_gradient_by_variances_and_fixed_effects_is_exact(
     exact, kcs_per_step, students, monkeypatch
 ):
+    monkeypatch.setattr(links, "_DENSE_SPEED", np.inf if students == 6 else 0)
     monkeypatch.setattr(laplace, "_TOLERANCE", 1e-12)
     frame = simulated(400, students, 4, kcs_per_step=kcs_per_step, items_per_kc=5)
     sample = select_sample(skillfit.read_steps(frame), "Default", item_effects=True)

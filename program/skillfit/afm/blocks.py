@@ -1,35 +1,33 @@
 """The design, cut into cache-sized blocks of whole students and sorted for summing by runs.
 
 Derivatives are summed into *cells*: the levels of one grouping, or the combinations of two
-groupings' levels that occur. What is summed has a value a step, a tag, or a *link*, which is two
-tags of one step.
+groupings' levels that occur. What is summed has a value a step or a tag.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from skillfit.afm.design import CACHED_STEPS, Design
+from skillfit.afm.links import links_of
 from skillfit.afm.terms import ITEM, KC, KC_COUNT, OVERALL, PRACTICE, STUDENT
 from skillfit.arrays import (
     Floats,
     Ints,
     Mask,
     compact,
-    first_of_groups,
-    group_numbers,
-    ranges,
+    distinct_pairs,
     runs,
     stable_order,
-    starts_of,
     sum_by,
 )
 from skillfit.threads import map_parts
 
-# Where a value stands: at a step, a tag, or a link's first or second tag.
-STEP, TAG, FIRST, SECOND = range(4)
+# Where a value stands.
+STEP, TAG = range(2)
 Groupings = tuple[str, ...]
 # Beyond this, integers are kept in small types. That halves the memory, and each use converts them.
 _MOST_WIDE_TAGS = 8_000_000
@@ -70,52 +68,47 @@ class Block:
         self.design = part.take(order) if part.single_kc else part
         self.correct = correct[order] if part.single_kc else correct
         self.steps = steps[order] if part.single_kc else steps
-        self._tags: dict[int, Ints] = {} if part.single_kc else {TAG: order.astype(np.int32)}
+        self._tag_order = None if part.single_kc else order.astype(np.int32)
         self._covariates: dict[tuple[str, int], np.ndarray] = {}
 
     def _kept(self, indices: Ints) -> Ints:
         return compact(indices) if self._narrow else indices.astype(np.intp, copy=False)
 
-    def _at(self, place: int, per_tag: np.ndarray) -> np.ndarray:
-        """The design's values of tags, in this block's order for `place`."""
-        if place in (FIRST, SECOND) and place not in self._tags:
-            self._tags[FIRST], self._tags[SECOND] = _links(self.design)
-        return per_tag[self._tags[place]] if place in self._tags else per_tag
+    def _sorted(self, per_tag: np.ndarray) -> np.ndarray:
+        return per_tag if self._tag_order is None else per_tag[self._tag_order]
 
     @cached_property
-    def _step_at(self) -> dict[int, Ints]:
-        step = self._kept(self.design.to_tags(np.arange(len(self.design))))
-        return {place: self._at(place, step) for place in (TAG, FIRST)}
+    def _step_of_tag(self) -> Ints:
+        return self._kept(self._sorted(self.design.to_tags(np.arange(len(self.design)))))
 
     def from_steps(self, per_step: np.ndarray, place: int) -> np.ndarray:
-        return per_step if self._is_step(place) else per_step.take(self._step_at[place])
+        return per_step if self._is_step(place) else per_step.take(self._step_of_tag)
 
     def to_steps(self, values: Floats, place: int) -> Floats:
         if self._is_step(place):
             return values
-        return sum_by(self._step_at[place], values, len(self.design))
+        return sum_by(self._step_of_tag, values, len(self.design))
 
     def _is_step(self, place: int) -> bool:
-        return place == STEP or (place == TAG and self.design.single_kc)
+        return place == STEP or self.design.single_kc
 
     def covariate(self, name: str, place: int) -> Floats:
         if (name, place) not in self._covariates:
-            values = self._at(place, self.design.covariate(name, STUDENT if place == STEP else KC))
-            # Links are many, and each value is used once or twice, so theirs stay compact.
-            if place <= TAG:
-                whole = self._narrow and name in (PRACTICE, KC_COUNT)
-                values = compact(values.astype(np.int64)) if whole else values.astype(float)
+            values = self.design.covariate(name, STUDENT if place == STEP else KC)
+            values = values if place == STEP else self._sorted(values)
+            whole = self._narrow and name in (PRACTICE, KC_COUNT)
+            values = compact(values.astype(np.int64)) if whole else values.astype(float)
             self._covariates[name, place] = values
-        values = self._covariates[name, place]
-        return values.astype(float, copy=False) if place <= TAG else values
+        return self._covariates[name, place].astype(float, copy=False)
 
-    def partition(self, groupings: Groupings) -> tuple[Partition, Ints]:
+    def partition(self, groupings: Groupings) -> tuple[Any, Ints]:
         """How values fall into the cells of `groupings`, and those cells' levels (a row each)."""
         if groupings == (KC, KC):
-            keys = [self._at(place, self.design.kc) for place in (FIRST, SECOND)]
-        elif KC in groupings:
+            links = links_of(self.design)
+            return links, links.levels
+        if KC in groupings:
             keys = [self.from_steps(self.design.levels(g), TAG) for g in groupings[:-1]]
-            keys.append(self._at(TAG, self.design.kc))
+            keys.append(self._sorted(self.design.kc))
         else:
             keys = [self.design.levels(grouping) for grouping in groupings]
         if groupings == (STUDENT, ITEM):
@@ -129,28 +122,21 @@ class Block:
             # reduceat pays for each run and bincount for each value; they cost alike at runs of 3.
             if len(keys[0]) < 3 * len(starts):
                 partition = Partition(cell=self._kept(partition.spread(np.arange(len(starts)))))
-        else:
-            cell = group_numbers(*keys)
-            starts, partition = first_of_groups(cell), Partition(cell=self._kept(cell))
-        return partition, np.array([key[starts] for key in keys])
-
-
-def _links(design: Design) -> tuple[Ints, Ints]:
-    """Each two tags that share a step, the lower KC first."""
-    tag = np.arange(len(design.kc), dtype=np.int32)
-    later = design.to_tags(starts_of(design.kc_count) + design.kc_count) - tag - 1
-    one, other = np.repeat(tag, later), ranges(tag + 1, later).astype(np.int32)
-    swap = design.kc[one] > design.kc[other]
-    return np.where(swap, other, one), np.where(swap, one, other)
+            return partition, np.array([key[starts] for key in keys])
+        cell, levels = distinct_pairs(keys[0], keys[1] if len(keys) == 2 else 0 * keys[0])
+        return Partition(cell=self._kept(cell)), levels[: len(keys)]
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """`levels` has a row a grouping. Block i has `partitions[i]`, into the cells `owned[i]`."""
+    """`levels` has a row a grouping. Block i has `partitions[i]`, into the cells `owned[i]`.
+
+    Where two KCs meet, the block's links stand in the place of a partition.
+    """
 
     place: int
     levels: Ints
-    partitions: list[Partition]
+    partitions: list[Any]
     owned: Sequence[Ints | slice]
 
 
@@ -178,15 +164,12 @@ class Blocks:
     def _number_cells(self, groupings: Groupings) -> Cells:
         found = list(map_parts(lambda block: block.partition(groupings), self.blocks))
         partitions, own = [partition for partition, _ in found], [levels for _, levels in found]
-        place = FIRST if groupings == (KC, KC) else STEP
-        if place == STEP and KC in groupings and not self.single_kc:
-            place = TAG
+        place = TAG if KC in groupings and not self.single_kc else STEP
         if len(groupings) == 1:
             owned = [levels[0].astype(np.intp) for levels in own]
             return Cells(place, np.arange(self.sizes[groupings[0]])[None], partitions, owned)
         joined, edges = np.concatenate(own, axis=1), np.cumsum([0, *(o.shape[1] for o in own)])
         if STUDENT in groupings:
             return Cells(place, joined, partitions, list(map(slice, edges[:-1], edges[1:])))
-        numbers = group_numbers(*joined)
-        levels = joined[:, first_of_groups(numbers)]
-        return Cells(place, levels, partitions, np.split(numbers, edges[1:-1]))
+        numbers, levels = distinct_pairs(*joined)
+        return Cells(place, levels, partitions, np.split(numbers.astype(np.int32), edges[1:-1]))

@@ -5,12 +5,14 @@ part of it.
 """
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skillfit.afm.blocks import FIRST, SECOND, STEP, Block, Blocks, Groupings
+from skillfit.afm.blocks import STEP, Block, Blocks, Groupings
+from skillfit.afm.links import Covariates
 from skillfit.afm.terms import GROUPINGS, KC, KNOWING, OVERALL, Term, Terms, Weights
 from skillfit.arrays import Floats, Ints
 from skillfit.threads import map_parts
@@ -39,8 +41,6 @@ class Layout:
             start, self.size = self.size, self.size + len(own) * data.sizes[grouping]
             self.slices[grouping] = slice(start, self.size)
         self.crossings: list[Groupings] = list(combinations(self.groupings, 2))
-        if not data.single_kc:
-            self.crossings.append((KC, KC))
         self._sums: dict[Groupings, list[_Product]] = {}
         self._gradient_rows = {
             g: [self._need((g,), term) for term in own] for g, own in self.groupings.items()
@@ -55,11 +55,13 @@ class Layout:
             )
             for key in [*((grouping,) for grouping in self.groupings), *self.crossings]
         }
+        if not data.single_kc:
+            self.crossings.append((KC, KC))
         self.patterns: dict[tuple[Groupings, ...], Any] = {}
 
     def _need(self, key: Groupings, *terms: Term) -> int:
         """Plan the sum for the derivative by `terms`, and return its row among the cells' sums."""
-        product = _Product(tuple(sorted(term.factor for term in terms)), self._of(key, terms))
+        product = _Product(tuple(sorted(term.factor for term in terms)), self._of(terms))
         sums = self._sums.setdefault(_cells_of(key), [])
         # A crossing's sums are left in the shape of its part, which then needs no copy.
         if len(_cells_of(key)) == 1 and product in sums:
@@ -67,12 +69,28 @@ class Layout:
         sums.append(product)
         return len(sums) - 1
 
-    def _of(self, key: Groupings, terms: tuple[Term, ...]) -> tuple[tuple[int, str], ...]:
+    def _of(self, terms: tuple[Term, ...]) -> tuple[tuple[int, str], ...]:
         places = [self.data.cells(term.grouping).place for term in terms]
-        if key == (KC, KC):
-            places = [FIRST, SECOND]
         named = zip(places, (term.covariate for term in terms), strict=True)
         return tuple(sorted((place, name) for place, name in named if name))
+
+    @cached_property
+    def _linked(self) -> dict[tuple[int, ...], dict[tuple[int, int], Covariates]]:
+        """For each second derivative, the places among two KCs' terms that need it."""
+        linked: dict[tuple[int, ...], dict[tuple[int, int], Covariates]] = {}
+        for i, one in enumerate(self.groupings[KC]):
+            for j, other in enumerate(self.groupings[KC]):
+                factors = tuple(sorted((one.factor, other.factor)))
+                linked.setdefault(factors, {})[i, j] = one.covariate, other.covariate
+        return linked
+
+    def _sum_links(self, links: Any, derivatives: Derivatives) -> Floats:
+        sums: dict[tuple[int, int], Floats] = {}
+        for factors, wanted in self._linked.items():
+            sums |= zip(
+                wanted, links.sums(derivatives[factors], list(wanted.values())), strict=True
+            )
+        return np.array([sums[place] for place in sorted(sums)])
 
     def part(self, vector: np.ndarray, grouping: str) -> np.ndarray:
         """A view, of shape (m, levels)."""
@@ -128,6 +146,13 @@ class Layout:
         block = self.data.blocks[at]
         total = np.zeros(len(block.correct))
         for key, part in covariance.items():
+            if key == (KC, KC):
+                cells = self.data.cells(KC, KC)
+                for (i, j), covariates in self._linked[KNOWING, KNOWING].items():
+                    total += 2 * cells.partitions[at].to_steps(
+                        part[i, j, cells.owned[at]], covariates
+                    )
+                continue
             cells, rows = self.data.cells(*key), self._hessian_rows[key].ravel()
             by_product: dict[_Product, Floats] = {}
             for row, values in zip(rows, part.reshape(len(rows), -1), strict=True):
@@ -154,6 +179,10 @@ class Layout:
         plan = self._sums if second else self._gradient_sums
         cells = {key: self.data.cells(*key) for key in plan}
         totals = {key: np.zeros((len(plan[key]), cells[key].levels.shape[1])) for key in plan}
+        links = self.data.cells(KC, KC) if second and not self.data.single_kc else None
+        if links:
+            m = len(self.groupings[KC])
+            totals[KC, KC] = np.zeros((m * m, links.levels.shape[1]))
 
         def sum_block(at: int) -> tuple[float, dict[Groupings, Floats]]:
             loss, derivatives = of_block(at)
@@ -164,13 +193,17 @@ class Layout:
                     np.stack(sums, out=totals[key][:, own.owned[at]])
                 else:
                     shared[key] = np.array(sums)
+            if links:
+                shared[KC, KC] = self._sum_links(links.partitions[at], derivatives)
             return loss, shared
 
         value = 0.0
         for at, (loss, shared) in enumerate(map_parts(sum_block, range(len(self.data.blocks)))):
             value += loss
             for key, sums in shared.items():
-                totals[key][:, cells[key].owned[at]] += sums
+                owned = np.asarray(self.data.cells(*key).owned[at], np.intp)
+                for total, own in zip(totals[key], sums, strict=True):
+                    np.add.at(total, owned, own)
         gradient = np.concatenate([totals[g,][r].ravel() for g, r in self._gradient_rows.items()])
         hessian = {
             key: totals[key].reshape(*rows.shape, -1)
@@ -178,6 +211,8 @@ class Layout:
             else totals[_cells_of(key)][rows]
             for key, rows in (self._hessian_rows if second else {}).items()
         }
+        if links:
+            hessian[KC, KC] = totals[KC, KC].reshape(m, m, -1)
         return value, gradient, hessian
 
 
