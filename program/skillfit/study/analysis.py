@@ -242,7 +242,14 @@ class Analysis:
         >>> fit.categories(skillfit.Thresholds(min_students=100)).category.unique().tolist()
         ['too little data']
         """
-        sample, limits = self.fitted.result.sample, thresholds or self.options.thresholds
+        return self._categorise(thresholds) if thresholds else self._categories.copy()
+
+    @cached_property
+    def _categories(self) -> pd.DataFrame:
+        return self._categorise(self.options.thresholds)
+
+    def _categorise(self, limits: Thresholds) -> pd.DataFrame:
+        sample = self.fitted.result.sample
         table = categorise(sample.kcs, self._afm.weights["slope"], self._curves, limits)
         flags = next(iter(self.estimates.values())).flags
         return table.join(advise(sample, self.trusted, self._practice, flags, limits))

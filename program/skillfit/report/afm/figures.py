@@ -129,6 +129,10 @@ class _Canvas:
         self.figure.text(0.54, 0.06, "Opportunity", ha="center")
         for height, label in ((0.57, "Error rate"), (0.215, "Students")):
             self.figure.text(0.012, height, label, va="center", rotation=90)
+        for axes in (upper, self.students):
+            axes.set_title("", y=1)
+            axes.xaxis.set_label_coords(0, 0)
+            axes.yaxis.set_label_coords(0, 0)
 
     def draw(self, title: str, curve: pd.DataFrame) -> None:
         points = self.errors.draw(curve)
@@ -185,7 +189,7 @@ def draw_curves(
     analysis: Analysis, kcs: Sequence[int], folder: Path, formats: Sequence[str]
 ) -> None:
     """The overall curve, that of each group, and those of `kcs`."""
-    if "group_curves" in analysis.tables:
+    if analysis.options.group is not None:
         _draw_groups(analysis, folder / "groups", formats)
     by_kc, names = analysis.curves.groupby("kc"), analysis.models[analysis.model].kcs
     curves = [(f"All KCs of {analysis.kc_model}", "all_kcs", by_kc.get_group(""))]

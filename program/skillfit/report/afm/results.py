@@ -53,7 +53,7 @@ def writing_steps(folder: Path, analysis: Analysis) -> Iterator[None]:
 def kcs_by_need(analysis: Analysis) -> list[int]:
     """Those that most need a look come first, by our advice and then DataShop's category."""
     steps = analysis.estimates[analysis.model].kcs["observations"]
-    table = analysis.tables["kc_categories"]
+    table = analysis.categories()
     urgency = table["advice"].map(_URGENCY)
     return np.lexsort(
         [-steps, table["category"].map(CATEGORIES.index), -table["cost"], urgency]
