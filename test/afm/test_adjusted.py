@@ -128,3 +128,13 @@ def test_advice_reads_the_observed_opportunities_only():
     assert table.advice[0] != "less practice"
     table = skillfit.fit(curves({"late": (3, 0.02, 50)}, 60, first=900), model="afm").categories()
     assert "at opportunity 900" in table.advice_reason[0]
+
+
+def test_mastery_is_not_extrapolated_far():
+    fit = skillfit.fit(curves({"near": (0, 0.4, 4), "far": (-2, 0.15, 4)}, 1500), model="afm")
+    found = fit.mastery().set_index("kc")
+    assert found.mastery["far"] == "unknown: far beyond the observed practice"
+    assert (found.mastery["near"], found.opportunities_to_mastery["near"]) == (
+        "extrapolated",
+        pytest.approx(8, abs=1),
+    )

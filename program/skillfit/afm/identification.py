@@ -4,6 +4,7 @@ Students are penalised, so a direction without information lies in the KC block 
 falls apart into groups of KCs that share steps, and each group is decomposed by itself.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,7 +72,15 @@ def _decompose(blocks: Floats, free: Mask) -> tuple[Floats, Floats]:
     """For each block: its pseudo-inverse's diagonal, and its null vectors (other columns 0)."""
     diagonal = np.einsum("gii->gi", blocks)
     scale = np.where(free & (diagonal > 0), np.maximum(diagonal, 1e-200) ** -0.5, 0)
-    values, vectors = np.linalg.eigh(blocks * scale[:, :, None] * scale[:, None, :])
+    scaled = blocks * scale[:, :, None] * scale[:, None, :]
+    # An inverse is far quicker than eigenvectors, and a small one shows that none is null.
+    with suppress(np.linalg.LinAlgError):
+        inverse = np.einsum(
+            "gii->gi", np.linalg.inv(scaled + ~free[:, None] * np.eye(free.shape[1]))
+        )
+        if np.abs(inverse).sum(axis=1).max() < 1 / _NO_INFORMATION:
+            return scale**2 * inverse, np.zeros((*free.shape, 0))
+    values, vectors = np.linalg.eigh(scaled)
     informed = values > _NO_INFORMATION
     inverse = np.einsum("gij,gj->gi", vectors**2, informed / np.maximum(values, _NO_INFORMATION))
     return scale**2 * inverse, vectors * ~informed[:, None, :]

@@ -8,6 +8,8 @@ from skillfit.study.estimates import Estimates
 REACHED, EXTRAPOLATED = "reached", "extrapolated"
 SLIPS_TOO_OFTEN = "out of reach: slips too often"
 _LEAST_STEPS = 50
+# No count is given past this many times the most practice that any student had.
+_FURTHEST = 5
 
 
 def mastery(estimates: Estimates, level: float) -> pd.DataFrame:
@@ -27,15 +29,16 @@ def mastery(estimates: Estimates, level: float) -> pd.DataFrame:
     start = adjusted(kcs, "intercept") + adjusted(estimates.students, "intercept").mean()
     gap = np.log(level / (ceiling - level).clip(1e-300)) - start
     needed = np.ceil(gap / slope.clip(1e-300)).clip(0) + 0.0
-    observed = needed < kcs.get("most_opportunities", np.inf)
+    most, learnt = kcs.get("most_opportunities", np.inf), kcs[f"{slope_name}_low"] > 0
     cases = {
         "unknown: not identified": flags["intercept_not_identified"]
         | (flags["slope_not_identified"] & (gap > 0)),
         # A KC with few steps has the others' slip, which says little of its own.
         SLIPS_TOO_OFTEN: (kcs["slip_low"] > 1 - level) & (kcs["observations"] >= _LEAST_STEPS),
         "unknown: slips may be too frequent": ceiling <= level,
-        REACHED: (gap <= 0) | (observed & (slope > 0)),
-        EXTRAPOLATED: kcs[f"{slope_name}_low"] > 0,
+        REACHED: (gap <= 0) | ((needed < most) & (slope > 0)),
+        EXTRAPOLATED: learnt & (needed < _FURTHEST * most),
+        "unknown: far beyond the observed practice": learnt,
         "out of reach: no learning": kcs[f"{slope_name}_high"] <= 0,
     }
     state = np.select(list(cases.values()), list(cases), "unknown: no clear learning")
