@@ -45,7 +45,7 @@ NAMES = [
         "skill": "Objective Title",
         "time": "Date Created",
     },
-    {"user": "learner_code", "skill": "topic", "correct": "result", "time": "answered_when"},
+    {"user": "learner_code", "skill": "topic", "correct": "grade", "time": "answered_when"},
 ]
 
 

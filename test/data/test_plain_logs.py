@@ -320,9 +320,9 @@ def test_an_lkt_log_needs_no_options():
 
 def test_one_message_gives_all_the_options():
     log = joined(COURSE, "|").assign(correct=np.where(LOG.correct, "yes", "no"))
-    log = log.rename(columns={"user": "LearnerCode", "skill": "Topic", "correct": "Result"})
+    log = log.rename(columns={"user": "LearnerCode", "skill": "Topic", "correct": "Grade"})
     assert advice(read_log, log) == (
-        "--student-column LearnerCode --kc-column Topic --outcome-column Result "
+        "--student-column LearnerCode --kc-column Topic --outcome-column Grade "
         '--incorrect-code no --correct-code yes --kc-separator "|"'
     )
 

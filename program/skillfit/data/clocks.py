@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from skillfit.arrays import Floats
+from skillfit.arrays import Floats, group_numbers
 from skillfit.data.log import Log
 from skillfit.read import usual_names as usual
 from skillfit.read.cells import to_text
@@ -16,10 +16,17 @@ from skillfit.read.table import Table
 from skillfit.read.times import DAY, TimeColumn, time_of_day
 
 _TIME_WORD = re.compile(r"time|date|stamp|when|epoch|unix|(\b|_)(ts|at)$")
-_OTHER_EVENT = re.compile(r"due|birth|dob|enrol|deadline|expir|export|publish|releas|regist")
-_COUNT_WORD = re.compile(
-    r"n|t|time|pos|position|opp.*|(step|answer|trial|event|seq)(n|no|nr|num.*|index)?"
+_OTHER_EVENT = re.compile(
+    r"due|birth|dob|enrol|deadline|expir|export|publish|releas|regist|remain|left"
+    r"|(item|question|user|account).?creat"
 )
+_UPKEEP = re.compile(r"updat|modif|import|insert|load|sync", re.IGNORECASE)
+_DURATION = re.compile(r"dur|elaps|spent|taken|laten|length|(response|reaction).?time|^rt$", re.I)
+_COUNT_WORD = re.compile(
+    r"n|t|time|pos|position|opp.*|nr|.*thisn"
+    r"|(step|answer|trial|event|seq|attempt|interaction|action)(n|no|nr|num.*|index|idx)?"
+)
+_WITHIN_PERIODS = ("trial", "trial number", "order", "seq", "position", "turn")
 _SAVED_ROWS = {loosely(name) for name in usual.ROW_NUMBER} - {"id"}
 # Seconds since 1970 that are taken for a date: the years 1990 to 2096.
 _DATES = (6.3e8, 4e9)
@@ -87,12 +94,22 @@ def _clocks_of_log(log: Log) -> list[Clock]:
     header, named = log.header, log.header.mapped.get("order")
     kinds = {at: _kind(header.names[at], log.table.head[at]) for at in log.other_columns}
     dates, hours = ([at for at in kinds if kinds[at] == kind] for kind in ("date", "hour"))
-    if len(hours) == 1 and dates and named in (None, hours[0], dates[0]):
+    dates = [at for at in dates if at == named or not _UPKEEP.search(header.names[at])] or dates
+    hours = (
+        [named] if named in hours else [h for h in hours if not _DURATION.search(header.names[h])]
+    )
+    if hours and dates and named in (None, hours[0], dates[0]):
         day, hour = read_time_columns(log, [dates[0], hours[0]])
+        if day.is_number and np.nanmax(day.likeliest) < 3e7:
+            digits = to_text(day.likeliest).to_pandas()
+            days = pd.to_datetime(digits, format="%Y%m%d", errors="coerce")
+            day.readings = {None: (days - pd.Timestamp(0)).dt.total_seconds().to_numpy()}
         if not np.nansum(day.likeliest % DAY) and (seconds := time_of_day(hour)) is not None:
             day.readings = {order: days + seconds for order, days in day.readings.items()}
             day.blank |= hour.blank
             return [Clock([day], True)]
+    if (named is not None or not dates) and (clock := _within_periods(log, kinds)):
+        return [clock]
     if named is not None:
         (column,) = read_time_columns(log, [named])
         # Whole numbers of five digits are Excel's days only under a name that says so.
@@ -113,11 +130,33 @@ def _clocks_of_log(log: Log) -> list[Clock]:
     ]
 
 
-def may_count(column: TimeColumn) -> bool:
-    """Whether a column of an unknown name looks like Unix time, or like numbers of answers."""
+def _within_periods(log: Log, kinds: dict[int, str | None]) -> Clock | None:
+    """A counter that starts again in each period, as trials do in each session."""
+    firsts = [log.header.like(names)[:1] for names in (usual.PERIOD, _WITHIN_PERIODS)]
+    columns = [at for first in firsts for at in first if kinds.get(at) == "number"]
+    named = log.header.mapped.get("order")
+    if len(columns) < 2 or named not in (None, *columns):
+        return None
+    period, counter = (column.codes for column in log.table.read(columns))
+    turn = group_numbers(log.student.codes, counter)
+    if group_numbers(turn, period).max() == turn.max():
+        return None
+    coarse, fine = read_time_columns(log, columns)
+    span = np.nanmax(fine.likeliest) - np.nanmin(fine.likeliest) + 1
+    fine.readings = {None: coarse.likeliest * span + fine.likeliest}
+    return Clock([fine], False, sure=named is not None)
+
+
+def may_count(column: TimeColumn, falls: bool) -> bool:
+    """Whether a column of an unknown name looks like Unix time, or like numbers of answers.
+
+    Under any name, one that `falls` from each of a student's rows to the next does.
+    """
     values = np.unique(column.likeliest)
     if loosely(column.name) in _SAVED_ROWS or np.isnan(values).any():
         return False
+    if falls:
+        return True
     mostly_distinct = 2 * len(values) > len(column.likeliest)
     # Five-digit numbers were taken for Excel's days.
     unit = DAY if not (values % DAY).any() else 1

@@ -13,6 +13,7 @@ from skillfit.data.outcomes import (
     UNSCORED,
     OutcomeWords,
     guess,
+    least_points,
     scores,
     unknown_codes,
 )
@@ -23,13 +24,17 @@ from skillfit.read.cells import MISSING, apply, categorical, concatenate, encode
 from skillfit.read.header import STUDENT, listing, loosely
 from skillfit.read.limits import MATRIX_CELLS, MATRIX_ITEMS, MATRIX_STUDENTS, check_limit
 from skillfit.read.options import ReadOptions
-from skillfit.read.table import NO_HEADER, Table
+from skillfit.read.table import NO_HEADER, SelectedRows, Table
 from skillfit.read.text_table import TextTable
 
 _ID_NAMES = {
     loosely(name) for name in (STUDENT, "name", *usual.STUDENT, *usual.ROW_NUMBER) if len(name) > 1
 }
 OTHER_CODES = "holds codes other than 0, 1, true and false"
+_NO_STUDENT = re.compile(
+    r"pointspossible|possiblepoints|outof|max(imum)?(points|score|marks?)|maximum|answerkey"
+    r"|(overall|class|group)?(average|mean|median|total)"
+)
 # More distinct values than this, and nearly one a row, make a column of ids rather than of codes.
 _MOST_CODES = 10
 
@@ -47,7 +52,9 @@ class Grid:
         meaning, width = OutcomeWords(options), len(table.header)
         check_matrix_size(table.name, 0, width - 1)
         self.headless = isinstance(table, TextTable) and _is_answers(table.header, meaning)
-        self.table = table if self.headless else select_rows(table, options.where)
+        self.table = (
+            table if self.headless else _without_labelled_rows(select_rows(table, options.where))
+        )
         if self.headless and options.where:
             raise InputError(f"{table.name} has no header, so --where cannot name a column.")
         self.titles = [""] * width if self.headless else [name.strip() for name in table.header]
@@ -168,7 +175,19 @@ class Grid:
         lone = self.texts[[c for c, n in spread.items() if n == 1 and np.isnan(self._values[c])]]
         private = [word for word in lone if len(word) > 2 and not guess(word)]
         place = f"{self.table.place(row - self.headless)}, {column}, {OTHER_CODES}"
-        raise unknown_codes(place, words, outcomes, strange.mean(), private)
+        least = least_points(
+            np.indices(codes.shape, np.int32)[int(not turned)], self._values[codes]
+        )
+        raise unknown_codes(place, words, outcomes, strange.mean(), private, least)
+
+
+def _without_labelled_rows(table: Table) -> Table:
+    """Gradebooks have rows such as "Points Possible" and "Class average" among the students."""
+    labelled = apply(table.column(0), lambda label: _NO_STUDENT.fullmatch(loosely(label)), bool)
+    if not labelled.any():
+        return table
+    note = f"Left out as no students: {listing(table.column(0)[labelled].unique())}."
+    return SelectedRows(table, ~labelled, note)
 
 
 def _is_answers(cells: list[str], meaning: OutcomeWords) -> bool:

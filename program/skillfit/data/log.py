@@ -13,15 +13,16 @@ from skillfit.errors import InputError
 from skillfit.read import header as names
 from skillfit.read.advice import AmbiguityError
 from skillfit.read.cells import apply
-from skillfit.read.header import Header, listing
+from skillfit.read.header import Header, listing, loosely
 from skillfit.read.options import ReadOptions
 from skillfit.read.table import NO_HEADER, Table
 
 _DATASHOP_NAMES = {"student": names.STUDENT, "kc": "KC (model)", "outcome": names.FIRST_ATTEMPT}
 # Parts of names that suggest a role. They only ever become advice.
 _HINTS = {
-    "student": "stud|user|learner|pupil|person|particip|child|account|mail|login|^[usp]?id$|name$",
-    "kc": r"skill|kc|knowledge|concept|objective|topic|standard|competen|tag",
+    "student": "stud|user(?!.?agent)|learner|pupil|person|particip|child|account|mail|login|subj"
+    "|^[usp]?id$|^(full.?)?name$",
+    "kc": r"skill|kc|knowledge|concept|objective|topic|standard|competen|(?<![a-z])tag",
     "outcome": r"corr|right|outcome|result|success|score|acc|pass|mark|grade|point",
     "item": r"item|quest|task|problem|exerc|activity|stimul|^q",
 }
@@ -83,7 +84,9 @@ def missing_columns(
             likely = [at for at in likely if at in marked] or marked or likely
         guesses[role] = header.names[likely[0]] if likely else "NAME"
         free = [at for at in free if at not in likely[:1]]
-    advice = {"columns": {role: guesses[role] for role in missing}}
+    advice: dict[str, object] = {"columns": {role: guesses[role] for role in missing}}
+    if re.fullmatch("(is)?(incorrect|error|wrong)", loosely(guesses.get("outcome", ""))):
+        advice["codes"] = {"correct": ("0", "false"), "incorrect": ("1", "true")}
     return AmbiguityError(f"{cause} Name those that it needs, and check any guess.", advice)
 
 

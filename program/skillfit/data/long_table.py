@@ -11,7 +11,7 @@ from skillfit.data.log import missing_columns
 from skillfit.data.steps import Steps
 from skillfit.read import usual_names as usual
 from skillfit.read.advice import AmbiguityError
-from skillfit.read.cells import numbers
+from skillfit.read.cells import numbers, relabel
 from skillfit.read.options import ReadOptions
 from skillfit.read.table import Table
 
@@ -22,6 +22,11 @@ _EARLY = re.compile(r"pre|base|before|first|fall|autumn", re.IGNORECASE)
 def read_long(table: Table, options: ReadOptions) -> Steps | None:
     """None if the table is a wide matrix."""
     header, columns = table.meanings(options.columns), dict(options.columns)
+    melted = header.like(["variable", "name"])
+    if melted and header.like(["value"]) and header.outcome_column() is None:
+        # As pandas' melt and tidyr's pivot_longer name their columns.
+        columns = {"item": header.names[melted[0]], "outcome": "value"} | columns
+        header = table.meanings(columns)
     is_export = header.holds_steps or header.holds_transactions
     has_both = header.item_columns() and header.outcome_column() is not None
     if not (is_export or has_both or columns.keys() & {"item", "outcome"}):
@@ -64,13 +69,14 @@ def _occasion(steps: Steps) -> str | None:
         apart = count_earlier(cell[repeated], column.codes[repeated]) == 0
         if len(levels) > _MOST_OCCASIONS or apart.mean() < 0.95:
             continue
-        value = numbers(column)
-        if np.isnan(value).any():
-            early = [level for level in levels if _EARLY.match(level)] or levels[:1]
-            value = 1.0 - column.isin(early)
+        value = numbers(relabel(column, lambda level: re.sub(r"^[^\d-]+", "", level)))
+        early = [level for level in levels if _EARLY.match(level)]
+        unordered = not early and np.isnan(value).any()
+        if early or unordered:
+            value = 1.0 - column.isin(early or [column[order[0]]])
         lowest = np.full(cell.max() + 1, np.inf)
         np.minimum.at(lowest, cell, value)
-        if (value == lowest[cell])[~later].all():
+        if not unordered and (value == lowest[cell])[~later].all():
             continue
         if at in steps.header.like(usual.ATTEMPT):
             return name

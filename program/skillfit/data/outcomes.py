@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from skillfit.arrays import Ints, Mask
+from skillfit.arrays import Floats, Ints, Mask, group_numbers
 from skillfit.errors import InputError
 from skillfit.read.advice import AmbiguityError
-from skillfit.read.cells import MISSING, apply
+from skillfit.read.cells import MISSING, apply, numbers
 from skillfit.read.header import listing
 from skillfit.read.options import ReadOptions, listed
 from skillfit.read.table import Table
@@ -32,13 +32,14 @@ _MEANINGS = {"correct": CORRECT, "incorrect": INCORRECT, "missing": UNSCORED}
 # What other words probably mean; the first match counts. This only ever becomes advice.
 _GUESSES = (
     ("missing", r"skip|omit|blank|missing|pending|ungraded|not (answ|reach|att|scor|grad)"),
-    ("missing", r"^[-?*\u2013]+$|^#"),
-    ("incorrect", r"incorre|wrong|fail|partial|fals|faux|fout|\berr|^not\b"),
+    ("missing", r"no (answer|response)|unanswered|^[-?*\u2013]+$|^#"),
+    ("incorrect", r"incorre|wrong|fail|partial|almost|fals|faux|fout|\berr|\bbad|reject|^miss$"),
+    ("incorrect", r"\b(not|nicht)\b|^(no |non|un|in|on)(?=.?(corr|pass|succ|solv|valid|met|juis))"),
     ("incorrect", r"^(n|no|nein|non|x|[\u2717\u2718\u274c])$"),
     ("correct", r"\b(no|without|w/o) ?(hint|help)|un(aided|assisted|helped|hinted)"),
-    ("incorrect", r"hint|help|timeout|timed out|gave up"),
-    ("correct", r"corre|\bright|pass|succe|solved|richtig|wahr|vrai|juste|verdad"),
-    ("correct", r"^(y|yes|ja|oui|si|[\u2713\u2714\u2705])$"),
+    ("incorrect", r"hint|help|timeout|timed out|gave ?up"),
+    ("correct", r"corre|right|pass|succe|solved|good|valid|accept|richtig|wahr|vrai|juste|verdad"),
+    ("correct", r"^(y|yes|ja|oui|si|[+\u2713\u2714\u2705])$"),
 )
 _MISSING_NUMBER = re.compile(r"-\d+|9+[6-9]|9")
 _MOST_NAMED = 8
@@ -96,9 +97,18 @@ def read_outcomes(
     found = f"{strange.sum():,} of {len(strange):,} rows have an unknown outcome"
     if strange.mean() > allowed or len(_known(outcomes)) < 2:
         place = f'{table.place(int(np.argmax(strange)))}: {found} in "{table.header[at]}"'
-        raise unknown_codes(place, words, outcomes, float(strange.mean()), private)
+        items = table.read(list(table.meanings(options.columns).item_columns().values()))
+        item = group_numbers(*(part.codes for part in items)) if items else np.zeros_like(outcomes)
+        least = least_points(item, numbers(column))
+        raise unknown_codes(place, words, outcomes, float(strange.mean()), private, least)
     outcomes[strange] = UNSCORED
     return outcomes, [f"{found} ({_name(words, private)}), and count as having none."]
+
+
+def least_points(item: Ints, points: Floats) -> float | None:
+    """The least that an item is worth, if each gives all of its points or none."""
+    worth = pd.Series(points[points > 0]).groupby(item[points > 0])
+    return float(worth.min().min()) if len(worth) > 1 and worth.nunique().max() == 1 else None
 
 
 def _known(outcomes: Ints) -> set[int]:
@@ -125,7 +135,7 @@ def _unknown_words(
 def _can_be_shown(word: str) -> bool:
     if (number := _number(word)) is not None:
         return abs(number) < 1000
-    return bool(re.fullmatch(r"[^@\d]{1,40}\d{0,2}!?", word))
+    return bool(re.fullmatch(r"[^@\d]{1,40}\d{0,2}[^@\d]{0,12}|\d\d? ?/ ?\d\d?", word))
 
 
 def _name(words: Sequence[str], private: Sequence[str]) -> str:
@@ -140,12 +150,19 @@ def _name(words: Sequence[str], private: Sequence[str]) -> str:
 
 def guess(word: str) -> str | None:
     """The likely meaning of a word: correct, incorrect or missing."""
+    if points := re.fullmatch(r"(\d+) ?/ ?(\d+)", word):
+        return "correct" if points[1] == points[2] else "incorrect"
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\w)[_-]", " ", word).lower()
     return next((meaning for meaning, form in _GUESSES if re.search(form, spaced)), None)
 
 
 def unknown_codes(
-    place: str, words: Sequence[str], outcomes: Ints, share: float, private: Sequence[str] = ()
+    place: str,
+    words: Sequence[str],
+    outcomes: Ints,
+    share: float,
+    private: Sequence[str] = (),
+    threshold: float | None = None,
 ) -> InputError:
     """The refusal of `words`, which fill `share` of the cells, beside other `outcomes`."""
     cause, known = f"{place}: {_name(words, private)}.", _known(outcomes)
@@ -171,10 +188,15 @@ def unknown_codes(
     elif list(marks) == ["2"]:
         meanings["2"] = "correct"
     elif marks:
-        advice["correct_from"] = max(1.0, *marks.values())
+        advice["correct_from"] = threshold or max(1.0, *marks.values())
         cause += " A threshold says from which score on an answer counts as correct."
-    elif known == {CORRECT} and list(meanings) == ["-1"]:
-        meanings["-1"] = "incorrect"
+    elif (
+        len(known) < 2
+        and (sign := {"-1", "-"} & meanings.keys())
+        and len(meanings) + len(known) == 2
+    ):
+        # Beside 0, -1 is how Access and Visual Basic write true.
+        meanings[sign.pop()] = "correct" if known == {INCORRECT} else "incorrect"
     absent = [m for m in ("correct", "incorrect") if _MEANINGS[m] not in known and not marks]
     absent = [meaning for meaning in absent if meaning not in meanings.values()]
     codes: dict[str, tuple[str, ...]] = {}

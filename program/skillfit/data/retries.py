@@ -66,7 +66,8 @@ def find_retries(log: Log, rows: Ints, find_order: Callable[[], Order]) -> tuple
     elif items and follow_errors(soon, 0.95):
         found = soon & after_error
     elif items and follow_errors(at_once, threefold):
-        found = at_once & after_error
+        # Some tutors let a right answer be sent again, too.
+        found = at_once & (after_error | (after_error[at_once].mean() < 0.9))
     else:
         # Without evidence, only the user's word counts.
         found = (at_once & after_error if at is None else numbered) & settled

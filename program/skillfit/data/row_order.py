@@ -22,8 +22,10 @@ from skillfit.read import usual_names as usual
 from skillfit.read.advice import Advice, AmbiguityError
 from skillfit.read.cells import among, in_sorted_order, numbers
 from skillfit.read.header import STEP_TIMES
+from skillfit.read.times import DAY
 
 _FILE = "in the order of the file"
+_AS_FILED = {"file_order": "all"}
 # The share of answers that may depend on an arbitrary choice between two orders.
 _FEW = 0.01
 # Rows that step back in time this rarely stand in order within blocks, as in joined files.
@@ -153,7 +155,7 @@ def _refuse_illegible(log: Log, clock: Clock, filed: _Sequence) -> None:
         if filed.backward(text.codes.astype(float)) > _BLOCKS:
             raise
         cause = f"{error} Or say that the rows stand in order."
-        raise AmbiguityError(cause, {"file_order": "all"}) from None
+        raise AmbiguityError(cause, _AS_FILED) from None
 
 
 def _by_opportunity(log: Log) -> Order | None:
@@ -180,8 +182,10 @@ def _unknown_counter(log: Log) -> Doubt | None:
     by_student, by_kc = (
         _Sequence(group, np.arange(len(learner)), _FILE) for group in (log.student.codes, learner)
     )
-    for column in filter(may_count, columns):
+    for column in columns:
         values = column.likeliest
+        if not may_count(column, falls=by_student.backward(values) > 1 - _FEW):
+            continue
         distinct, number = np.unique(values, return_inverse=True)
         # Durations and scores repeat by chance. A counter of each KC's answers does not.
         if group_numbers(learner, number).max() < 0.99 * len(values) - 1:
@@ -228,10 +232,20 @@ def _by_clock(log: Log, clock: Clock, sequences: list[_Sequence]) -> Order:
     if not clock.dated and backward < _BLOCKS and _restarts(log, values):
         doubt = _restart(log, clock.name, filed)
         return replace(order, doubt=doubt) if named else Order(filed.rank, _FILE)
+    if clock.dated and not named and backward < _BLOCKS and _lacks_afternoons(values, closest):
+        cause = f'"{clock.name}" in {table.name} seems to be a 12-hour clock without AM and PM.'
+        doubt = Doubt(order.rank, f"{cause} Say whether the rows stand in order.", _AS_FILED)
+        return Order(closest.rank, closest.basis, values, clock.dated, doubt)
     if not clock.sure:
         doubt = _rival(log, clock.name, order.rank)
         return Order(closest.rank, closest.basis, values, clock.dated, doubt)
     return _break_ties(log, order, values, clock.name, trusted=backward < _BLOCKS)
+
+
+def _lacks_afternoons(seconds: Floats, sequence: _Sequence) -> bool:
+    """Whether the hours run from 1 to 12, and never go back by more than half a day."""
+    hours = seconds[~np.isnan(seconds)] % DAY // 3600
+    return hours.min() == 1 and hours.max() <= 12 and sequence.steps(seconds).min() > -DAY / 2
 
 
 def _rival(log: Log, name: str, rank: Ints) -> Doubt:
@@ -263,7 +277,7 @@ def _restart(log: Log, name: str, filed: _Sequence) -> Doubt:
         f'"{name}" starts again within {log.table.name}, as in joined files, so it does not give '
         "the order of the answers. Put the parts in order, the earliest first."
     )
-    return Doubt(filed.rank, cause, {"file_order": "all"})
+    return Doubt(filed.rank, cause, _AS_FILED)
 
 
 def _break_ties(log: Log, order: Order, values: Floats, name: str, trusted: bool) -> Order:

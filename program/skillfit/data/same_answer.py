@@ -8,19 +8,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillfit.arrays import Ints, Mask, changes, count_earlier, first_of_groups, group_numbers
+from skillfit.arrays import (
+    Ints,
+    Mask,
+    changes,
+    count_earlier,
+    first_of_groups,
+    group_numbers,
+    stable_order,
+)
 from skillfit.data.log import Log
+from skillfit.data.neighbours import check_rows_are_answers, number_runs
 from skillfit.data.row_order import Order
 from skillfit.read import header as names
 from skillfit.read import usual_names as usual
 from skillfit.read.advice import AmbiguityError
 from skillfit.read.header import listing
-from skillfit.read.table import SelectedRows
+from skillfit.read.table import SelectedRows, Table
 
 # Of the groups of rows that hold an error, this share must hold nothing else...
 _AGREEMENT = 0.9
 # ...and with this many such groups, that is no accident.
 _CONVINCING = 10
+_DUPLICATES = "rows are duplicates of an earlier row"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +71,7 @@ def find_same_answers(log: Log, find_order: Callable[[], Order]) -> SameAnswers 
     if not markers and not log.item_parts:
         markers = _unnamed_markers(log)
         if not markers:
-            return None
+            return _without_markers(log)
     group = group_numbers(group, *markers)
     if _all_apart(group):
         return None
@@ -77,10 +87,37 @@ def find_same_answers(log: Log, find_order: Callable[[], Order]) -> SameAnswers 
     answer = group_numbers(group[rows], count_earlier(group[rows], *kcs))
     agreement, leader = _Agreement.within(answer, log.correct[rows]), np.arange(len(group))
     identified = (markers or view is not None) if log.item_parts else exact and not order.dated
-    if agreement.convinces or (agreement.holds and identified):
+    # Steps to predict have no outcomes to agree on, so an item's name must do.
+    unscored = "step" in log.header.item_columns() and (log.correct < 0).all()
+    if agreement.convinces or (agreement.holds and (identified or unscored)):
         answer = group_numbers(answer, log.correct[rows] + 1)
         leader[rows] = rows[first_of_groups(answer)[answer]]
+    elif not (log.item_parts or exact):
+        check_rows_are_answers(log)
     return SameAnswers(leader, copies, notes)
+
+
+def _without_markers(log: Log) -> SameAnswers | None:
+    """For a log that has nothing but students, KCs and outcomes."""
+    student = log.student.codes
+    same = group_numbers(student, *(kc.codes for kc in log.table.read(log.kc_columns)))
+    copy = _repeated_runs(log, student, same, log.correct)
+    if not copy.any() or log.options.duplicates == "keep":
+        check_rows_are_answers(log)
+        return None
+    return SameAnswers(np.arange(len(copy)), copy, _drop(log, log.table, copy, sure=False))
+
+
+def _repeated_runs(log: Log, student: Ints, same: Ints, correct: Ints) -> Mask:
+    """The rows in stretches that stood earlier in the file, as where two exports overlap."""
+    # KCs recur in the same order by chance more often than items do.
+    length, order = 5 if log.item_parts else 8, stable_order(student)
+    student, same, correct = student[order], same[order].astype(np.int64), correct[order]
+    runs, copy = number_runs(student, same, length), np.zeros(len(same), bool)
+    if _Agreement.within(runs, correct[: len(runs)]).convinces:
+        again = count_earlier(number_runs(student, 3 * same + correct, length)) > 0
+        copy[order] = np.convolve(again, np.ones(length, bool))
+    return copy
 
 
 def _surely_apart(keys: list[Ints]) -> bool:
@@ -139,30 +176,41 @@ def _find_copies(
     compared = [] if exact and timed else opportunities
     if not header.holds_steps:
         compared = [at for at in log.other_columns if at not in header.like(usual.ROW_NUMBER)]
-    columns = some.read(compared)
+    columns, shared = some.read(compared), same
     if exact and log.item_parts:
         # A database gives each copy an id of its own.
         columns = [column for column in columns if len(column.categories) < len(column)]
-    same = group_numbers(same, *(column.codes for column in columns))
+    # Copies may differ in a column such as their source, which their outcomes then show.
+    if header.holds_steps or not log.kc_columns or not _Agreement.within(same, correct).convinces:
+        same = group_numbers(same, *(column.codes for column in columns))
     agreement = _Agreement.within(same, correct)
     if not (exact or agreement.holds):
         # Among real repeats of an item, copies still show by standing next to their originals.
-        adjacent = np.cumsum(changes(same, np.flatnonzero(some.keep) - np.arange(len(same)))) - 1
+        adjacent = np.cumsum(changes(shared, np.flatnonzero(some.keep) - np.arange(len(same)))) - 1
         if (nearby := _Agreement.within(adjacent, correct)).convinces:
             same, agreement = adjacent, nearby
     copy = count_earlier(same, correct + 1) > 0
-    if not copy.any():
-        return nothing, []
-    found = f"{copy.sum():,} rows are duplicates of an earlier row"
-    if log.options.duplicates or (agreement.holds and (exact or opportunities)):
-        return copy, [f"{found}, and were left out."]
-    if agreement.convinces:
-        raise AmbiguityError(
-            f"{some.place(int(np.argmax(copy)))}: {found}. Say whether to drop them, or to keep "
-            "them as answers of their own.",
-            {"duplicates": "drop"},
-        )
-    return nothing, [f"{found}, but may be practice, and were kept."] * timed
+    sure = agreement.holds and bool(exact or opportunities)
+    if not (exact or opportunities):
+        runs = _repeated_runs(log, log.student.codes[some.keep], shared, correct)
+        if runs.sum() > 0.5 * copy.sum() * agreement.holds:
+            return runs, _drop(log, some, runs, sure)
+    if copy.any() and (log.options.duplicates or sure or agreement.convinces):
+        return copy, _drop(log, some, copy, sure)
+    kept = f"{copy.sum():,} {_DUPLICATES}, but may be practice, and were kept."
+    return nothing, [kept] if timed and copy.any() else []
+
+
+def _drop(log: Log, table: Table, copy: Mask, sure: bool) -> list[str]:
+    """The note on leaving the copies out, or a refusal if that takes the user's word."""
+    found = f"{copy.sum():,} {_DUPLICATES}"
+    if sure or log.options.duplicates:
+        return [f"{found}, and were left out."]
+    raise AmbiguityError(
+        f"{table.place(int(np.argmax(copy)))}: {found}. Say whether to drop them, or to keep "
+        "them as answers of their own.",
+        {"duplicates": "drop"},
+    )
 
 
 def _check_samples(log: Log, step: Ints) -> None:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from skillfit.arrays import Ints, Mask, compact, first_of_groups, group_numbers
 from skillfit.data.answers import Answers
-from skillfit.data.kc_lists import check_separators
+from skillfit.data.kc_lists import check_further_columns, check_separators
 from skillfit.data.log import Log, missing_columns
 from skillfit.data.outcomes import UNSCORED
 from skillfit.data.rollup import RolledTable
@@ -195,6 +195,7 @@ class Steps:
         if not (separator or at.opportunities) and len(kcs) == 1:
             place = f'"{self.header.names[at.kcs[0]]}" in {self.table.name}'
             check_separators(place, kcs[0].categories.tolist())
+            check_further_columns(self._log, at.kcs[0])
         given = [] if counts else self.table.read(at.opportunities)
         tags = read_tags(self.table, model, kcs, given, separator)
         if self.step_of_row is not None:
@@ -273,12 +274,13 @@ class Steps:
         header = self.header
         roles: dict[str, Sequence[int | None]] = {
             "student": [header.student_column()],
-            "KC": [] if model is None else header.kc_models[model].kcs[:1],
+            "KC": [] if model is None else header.kc_models[model].kcs,
             "outcome": [header.outcome_column()],
             "item": list(header.item_columns().values()),
         }
         found = (
-            f"{role} " + " + ".join(f'"{header.names[at]}"' for at in columns if at is not None)
+            f"{role} "
+            + " + ".join(dict.fromkeys(f'"{header.names[at]}"' for at in columns if at is not None))
             for role, columns in roles.items()
             if columns and None not in columns
         )

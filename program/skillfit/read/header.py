@@ -88,6 +88,10 @@ class Header:
     ) -> None:
         self.table, self.names, self.list_columns = table, names, list_columns
         self._loose = [loosely(name) for name in names]
+        # "skill1+skill2" names the columns of one KC model.
+        kc = mapping.get("kc", "")
+        several = [] if best_matches(kc, names) or "+" not in kc else kc.split("+")
+        mapping = {**mapping, "kc": several[0]} if several else mapping
         self.mapped: dict[str, int] = {role: self.named(name) for role, name in mapping.items()}
         self.kc_models: dict[str, KcColumns] = {}
         found = [(at, _QUALIFIED.fullmatch(name.strip())) for at, name in enumerate(names)]
@@ -96,7 +100,9 @@ class Header:
         kcs = [at for at, (kind, _) in parts.items() if kind == "kc"]
         for at in [self.mapped["kc"]] if "kc" in self.mapped else kcs or self.like(usual.KC):
             name = parts[at][1] if at in parts else names[at].strip()
-            self.kc_models.setdefault(name, KcColumns()).kcs.append(at)
+            self.kc_models.setdefault(name, KcColumns()).kcs.extend(
+                [at, *map(self.named, several[1:])]
+            )
         models = list(self.kc_models)
         for at, (kind, name) in parts.items():
             if kind not in ("kc", "level") and len(match := best_matches(name, models)) == 1:
@@ -148,7 +154,8 @@ class Header:
         return self.role("student", STUDENT, *usual.STUDENT)
 
     def outcome_column(self) -> int | None:
-        return self.role("outcome", FIRST_ATTEMPT, KDD_FIRST_ATTEMPT, *usual.OUTCOME)
+        own = [FIRST_ATTEMPT, KDD_FIRST_ATTEMPT] * self.holds_steps
+        return self.role("outcome", *own, *usual.OUTCOME)
 
     def item_columns(self) -> dict[str, int]:
         """An item is hierarchy + problem + step, as far as the table has them."""
@@ -165,7 +172,9 @@ class Header:
     @property
     def holds_steps(self) -> bool:
         """Whether this is a student-step table, whose rows are first attempts."""
-        return bool(self.like([FIRST_ATTEMPT, KDD_FIRST_ATTEMPT]))
+        # Beside "correct", a plain log's "first_attempt" only marks which rows are no retries.
+        marks = self.like(["correct", "is correct"]) and not self.like([STUDENT])
+        return bool(self.like([KDD_FIRST_ATTEMPT, *[FIRST_ATTEMPT] * (not marks)]))
 
     @property
     def holds_transactions(self) -> bool:

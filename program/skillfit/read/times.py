@@ -13,7 +13,7 @@ from dateutil import parser
 
 from skillfit.arrays import Floats, Ints, Mask
 from skillfit.read.advice import AmbiguityError
-from skillfit.read.cells import MISSING, apply, categorical, counting_numbers, numbers
+from skillfit.read.cells import MISSING, apply, categorical, counting_numbers, numbers, relabel
 from skillfit.read.options import DATE_ORDERS
 from skillfit.read.table import Table
 
@@ -24,16 +24,20 @@ _EXCEL_EPOCH = (datetime(1899, 12, 30) - _EPOCH).days
 _MINUTES = (
     r"^(?P<hour>.*?\d):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-6]\d(?:[.,]\d+)?))?(?P<rest>.*)$"
 )
-# Forms that dateutil does not know: of file names and Finnish, of Apache and SAS, and of Chinese.
+# Forms that dateutil does not know: of file names, Oracle, Apache, SAS, Finnish and Chinese.
 _RESPELLINGS = (
-    (r"^(.{6,}\d)[ T_](\d\d?)[.-](\d\d)[.-](\d\d)$", r"\1 \2:\3:\4"),
-    (r"(\d{4}):(\d\d:)", r"\1 \2"),
+    (r"^\[(.*)\]$", r"\1"),
+    (r"^(\d{4}):(\d\d):(\d\d) ", r"\1-\2-\3 "),
+    (r"^(\d{8})_(\d{6})$", r"\1T\2"),
+    (r"^(.{6,}\d)[ T_-](\d\d?)[.h-](\d\d)[.-](\d\d(?:\.\d+)?(?: ?[AP]M)?)$", r"\1 \2:\3:\4"),
+    (r"(\d{4}|\pL{3}\d\d):(\d\d:)", r"\1 \2"),
+    (r"([ T]\d\d?:\d\d:\d\d):(\d{3})", r"\1.\2"),
     (r"^(\d{4})\pL(\d\d?)\pL(\d\d?)\pL ", r"\1-\2-\3 "),
 )
 _PLACE = re.compile(r"\[?([A-Z][A-Za-z]+(?:/[A-Z][\w-]+)+)\]?$")
 _DAY_AND_MONTH = re.compile(r"(?<![\d/.-])(\d\d?)([/. -])\s*\d\d?\2\s*\d{2,4}(?![\d:])")
 # JavaScript writes "GMT-0400 (Eastern Daylight Time)", whose sign dateutil would turn round.
-_ZONE_REMARK = re.compile(r"(GMT|UTC)(?=[-+]\d)|\s*\([^()]*\)$")
+_ZONE_REMARK = re.compile(r"(GMT|UTC)(?=[-+]\d)|\s*\([^()]*\)$|(?<=[-+]\d{4}) [A-Z]+$|\[UTC\]$")
 _ZONE_HOURS = {
     **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
     **{"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3},
@@ -101,7 +105,9 @@ def _from_numbers(values: Floats) -> Floats:
     known = values[~np.isnan(values)]
     if ((known > 20_000) & (known < 80_000)).all():
         return np.round((values + _EXCEL_EPOCH) * DAY, 3)
-    return values / 1000 ** sum(known.min(initial=np.inf) > top for top in (1e11, 1e14, 1e17))
+    # Joined logs may differ in their units, but a counter from 0 has only one.
+    size = values if (least := known.min(initial=np.inf)) > 6e8 else least
+    return values / 1000 ** sum(size > top for top in (1e11, 1e14, 1e17))
 
 
 def _parse(cells: pa.ChunkedArray, date_order: str | None) -> dict[str | None, Floats]:
@@ -115,6 +121,7 @@ def _parse(cells: pa.ChunkedArray, date_order: str | None) -> dict[str | None, F
             cells = pc.replace_substring_regex(cells, form, usual)
     hour, minutes, seconds, rest = pc.extract_regex(cells, _MINUTES).flatten()
     hours = categorical(pc.coalesce(pc.binary_join_element_wise(hour, rest, ":00"), cells))
+    hours = _with_century(hours)
     within = np.nan_to_num(60 * numbers(categorical(minutes)))
     within += np.nan_to_num(numbers(categorical(seconds)))
     orders = [date_order] if date_order else DATE_ORDERS
@@ -126,6 +133,14 @@ def _parse(cells: pa.ChunkedArray, date_order: str | None) -> dict[str | None, F
         o for o in others if fit[o][0] == fit[best][0] and (abs(found[o] - found[best]) > 0).any()
     ]
     return {order: found[order] for order in (best, *rivals)}
+
+
+def _with_century(hours: pd.Categorical) -> pd.Categorical:
+    """In 24-12-31, the year comes first if that is no month and only the last number varies."""
+    ends = hours.categories.str.extract(r"^(\d\d)[-/.]\d\d[-/.](\d\d)\b").astype(float)
+    if ends[0].min() > 12 and np.ptp(ends[0].dropna()) <= 1 < np.ptp(ends[1].dropna()):
+        return relabel(hours, lambda text: text and "20" + text)
+    return hours
 
 
 def _parse_hours(hours: pd.Categorical, order: str) -> Floats:

@@ -8,7 +8,10 @@ def _with_ids(*words: str) -> tuple[str, ...]:
     return tuple(word + ending for word in words for ending in (" id", ""))
 
 
-STUDENT = _with_ids("student", "user", "learner", "pupil", "person", "participant", "examinee")
+STUDENT = (
+    *_with_ids("student", "user", "learner", "pupil", "person", "participant", "examinee"),
+    "itest id",
+)
 KC = (
     *("kc", "kcs", "kc name", "kc id", "knowledge component", "skill", "skills", "skill name"),
     *("skill id", "skill ids", "objective title", "objective", "objective id", "concept"),
@@ -16,7 +19,7 @@ KC = (
 )
 OUTCOME = (
     *("correct", "is correct", "correctness", "answered correctly", "outcome", "success", "right"),
-    *("score", "response", "resp"),
+    *("score", "result", "accuracy", "acc", "points", "mark", "response", "resp"),
 )
 ITEM = _with_ids("item", "question", "task", "exercise")
 PROBLEM = ("problem", "problem id", "activity id")
