@@ -2,6 +2,7 @@
 
 import threading
 import time
+import weakref
 from functools import partial
 from itertools import count
 
@@ -54,3 +55,13 @@ def test_a_helper_begins_at_once_and_stops_with_its_caller():
         raise KeyboardInterrupt
     assert time.perf_counter() - stopped < 5
     assert threading.active_count() == before
+
+
+def test_a_busy_helper_keeps_no_result_alive():
+    released = threading.Event()
+    with helped_by(1):
+        start([partial(released.wait, 10)], at_once=2)
+        results = [weakref.ref(each) for each in map_parts(lambda n: {n}, range(10))]
+        alive = [each for each in results if each()]
+        released.set()
+    assert len(results) == 10 and not alive

@@ -24,21 +24,25 @@ _dismissed: ContextVar[Event | None] = ContextVar("tells a helper to stop", defa
 
 
 class _Task(Generic[Result]):
-    """A call that runs once, on the first thread to reach it."""
+    """A call that runs once, on the first thread to `run` it.
+
+    `run` may wait long in a busy helper's queue, so it holds neither the call nor its result after.
+    """
 
     def __init__(self, call: Callable[[], Result]) -> None:
-        self._unclaimed = [call]
         self.future: Future[Result] = Future()
+        self.run = partial(_claim, [(call, self.future)])
 
-    def run(self) -> None:
-        try:
-            call = self._unclaimed.pop()
-        except IndexError:
-            return
-        try:
-            self.future.set_result(call())
-        except Exception as error:
-            self.future.set_exception(error)
+
+def _claim(unclaimed: list[tuple[Callable[[], Result], Future[Result]]]) -> None:
+    try:
+        call, future = unclaimed.pop()
+    except IndexError:
+        return
+    try:
+        future.set_result(call())
+    except Exception as error:
+        future.set_exception(error)
 
 
 @contextmanager
@@ -71,15 +75,16 @@ def start(calls: Sequence[Callable[[], Result]], at_once: int) -> Iterator[Resul
     No more than `at_once` threads work on the calls, the caller included.
     """
     waiting = deque(map(_Task, calls))
+    runs = [task.run for task in waiting]
 
-    def work(own: deque[_Task[Result]]) -> None:
-        while own:
+    def work() -> None:
+        for run in runs:
             _stop_if_dismissed()
-            own.popleft().run()
+            run()
 
     if helpers := _helpers.get():
         for _ in range(min(at_once - 1, len(calls))):
-            helpers.submit(work, waiting.copy())
+            helpers.submit(work)
     return (_first_result(waiting) for _ in calls)
 
 
