@@ -77,6 +77,9 @@ def tune_process() -> None:
     sys.setswitchinterval(0.0002)
     # Imports and figures make many small objects, and hardly any garbage.
     gc.set_threshold(50_000)
+    # Once it has freed a block of this size, glibc reuses smaller ones. Otherwise it hands each
+    # array back to the system, and the next one is slow to fill.
+    bytes(31 * 2**20)
 
 
 def run_tasks(

@@ -110,11 +110,3 @@ def test_kinds_that_cannot_run_say_why_and_the_rest_runs():
         "student": "3 folds need 3 students, and there are only 2",
         "item": "the file has no problem, step or item column",
     }
-
-
-@pytest.mark.parametrize("kcs_per_step", [1, 3])
-def test_the_small_types_of_a_huge_fit_change_no_digit(monkeypatch, kcs_per_step):
-    frame = simulated(3000, 10, kcs_per_step=kcs_per_step)
-    wide = skillfit.fit(frame, model="afm+s").kcs
-    monkeypatch.setattr("skillfit.afm.blocks._MOST_WIDE_TAGS", 0)
-    pd.testing.assert_frame_equal(skillfit.fit(frame, model="afm+s").kcs, wide, check_exact=True)

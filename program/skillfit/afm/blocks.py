@@ -29,8 +29,6 @@ from skillfit.threads import map_parts
 # Where a value stands.
 STEP, TAG = range(2)
 Groupings = tuple[str, ...]
-# Beyond this, integers are kept in small types. That halves the memory, and each use converts them.
-_MOST_WIDE_TAGS = 8_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +57,11 @@ class Block:
     """The steps of a range of students. Tags are sorted by KC and then student.
 
     Where every step has one KC, the steps stand in the order of their tags. `steps` has their
-    positions in the whole design.
+    positions in the whole design. Integers are kept compact: converting them at each use, in the
+    cache, costs no more than fetching wide ones.
     """
 
-    def __init__(self, part: Design, correct: Mask, steps: Ints, *, narrow: bool) -> None:
-        self._narrow = narrow
+    def __init__(self, part: Design, correct: Mask, steps: Ints) -> None:
         order = stable_order(part.kc)
         self.design = part.take(order) if part.single_kc else part
         self.correct = correct[order] if part.single_kc else correct
@@ -71,15 +69,12 @@ class Block:
         self._tag_order = None if part.single_kc else order.astype(np.int32)
         self._covariates: dict[tuple[str, int], np.ndarray] = {}
 
-    def _kept(self, indices: Ints) -> Ints:
-        return compact(indices) if self._narrow else indices.astype(np.intp, copy=False)
-
     def _sorted(self, per_tag: np.ndarray) -> np.ndarray:
         return per_tag if self._tag_order is None else per_tag[self._tag_order]
 
     @cached_property
     def _step_of_tag(self) -> Ints:
-        return self._kept(self._sorted(self.design.to_tags(np.arange(len(self.design)))))
+        return compact(self._sorted(self.design.to_tags(np.arange(len(self.design)))))
 
     def from_steps(self, per_step: np.ndarray, place: int) -> np.ndarray:
         return per_step if self._is_step(place) else per_step.take(self._step_of_tag)
@@ -96,7 +91,7 @@ class Block:
         if (name, place) not in self._covariates:
             values = self.design.covariate(name, STUDENT if place == STEP else KC)
             values = values if place == STEP else self._sorted(values)
-            whole = self._narrow and name in (PRACTICE, KC_COUNT)
+            whole = name in (PRACTICE, KC_COUNT)
             values = compact(values.astype(np.int64)) if whole else values.astype(float)
             self._covariates[name, place] = values
         return self._covariates[name, place].astype(float, copy=False)
@@ -115,16 +110,16 @@ class Block:
             return Partition(), np.array(keys)
         if groupings == (STUDENT,):
             first, last = int(keys[0].min()), int(keys[0].max())
-            return Partition(cell=self._kept(keys[0] - first)), np.arange(first, last + 1)[None]
+            return Partition(cell=compact(keys[0] - first)), np.arange(first, last + 1)[None]
         if groupings in ((OVERALL,), (KC,), (STUDENT, KC)):
             starts, lengths = runs(*keys)
             partition = Partition(starts, lengths)
             # reduceat pays for each run and bincount for each value; they cost alike at runs of 3.
             if len(keys[0]) < 3 * len(starts):
-                partition = Partition(cell=self._kept(partition.spread(np.arange(len(starts)))))
+                partition = Partition(cell=compact(partition.spread(np.arange(len(starts)))))
             return partition, np.array([key[starts] for key in keys])
         cell, levels = distinct_pairs(keys[0], keys[1] if len(keys) == 2 else 0 * keys[0])
-        return Partition(cell=self._kept(cell)), levels[: len(keys)]
+        return Partition(cell=compact(cell)), levels[: len(keys)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,8 +147,7 @@ class Blocks:
         # Cut where a student starts, so that no student's cell spans two blocks.
         cuts = np.searchsorted(design.student, design.student[::CACHED_STEPS]).tolist()
         parts = [(part, correct[at], steps[at]) for at, part in design.in_parts(cuts)]
-        narrow = len(design.kc) > _MOST_WIDE_TAGS
-        self.blocks = list(map_parts(lambda part: Block(*part, narrow=narrow), parts))
+        self.blocks = list(map_parts(lambda part: Block(*part), parts))
         self._cells: dict[Groupings, Cells] = {}
 
     def cells(self, *groupings: str) -> Cells:
