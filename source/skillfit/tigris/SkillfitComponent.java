@@ -97,6 +97,7 @@ abstract class SkillfitComponent extends AbstractComponent {
         setUnlessGiven("component.program.path", "program/run_component.py");
         // The platform logs the command, and a condition on rows may name a student.
         File arguments = new File(componentOutputDir, ARGUMENTS);
+        Files.createDirectories(arguments.toPath().getParent());
         Files.write(arguments.toPath(), launcherArguments().getBytes(StandardCharsets.US_ASCII));
         Element given = componentOptions;
         componentOptions = new Element("options").addContent(new Element("arguments").setText(ARGUMENTS));
