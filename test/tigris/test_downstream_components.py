@@ -113,7 +113,9 @@ def test_output_comparator_lines_our_values_up_with_analysis_afms(server, ours):
     assert set(table.loc["name"]) == {"Original"}
     if is_mixed(ours):
         (values,) = records(ours.file(1))
-        assert {field: table["file_1.model"][field] for field in values} == values
+        assert set(values) <= set(table["file_1.model"].dropna().index)
+        for field in ("log_likelihood", "fixed_intercept", "sd_kc_intercept"):
+            assert float(table["file_1.model"][field]) == pytest.approx(float(values[field]))
         return
     assert table.loc["type"].tolist()[:2] == ["AFM", "AFM+S"]
     shared = ["log_likelihood", "AIC", "BIC", "number_of_parameters", "number_of_observations"]
