@@ -16,7 +16,7 @@ _LIMIT_ROUNDS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Move:
+class NewtonStep:
     """Where a Newton step ends, and the fall in the objective that its quadratic model expects."""
 
     end: Floats
@@ -25,7 +25,7 @@ class Move:
 
 def newton_step(
     objective: Objective, start: Floats, here: Expansion, damping: float, accuracy: float
-) -> Move | None:
+) -> NewtonStep | None:
     """None if the system is not positive definite at this damping."""
     layout, lower, upper = objective.layout, objective.lower, objective.upper
     free = ~(((start <= lower) & (here.gradient >= 0)) | ((start >= upper) & (here.gradient <= 0)))
@@ -53,7 +53,7 @@ def newton_step(
     end[system.students] += system.complete(move, -here.gradient)[system.students]
     # right.x - x'Mx / 2, where Mx = right - residual, and the fall that students bring alone.
     fall = move @ (right + residual) + here.gradient @ system.students_alone(here.gradient)
-    return Move(end, float(fall) / 2)
+    return NewtonStep(end, float(fall) / 2)
 
 
 def _convexity(own: Floats, gradient: Floats, free: Mask) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from skillfit.afm.layout import Parts
 from skillfit.afm.likelihood import Expansion, Objective
-from skillfit.afm.newton import Move, newton_step
+from skillfit.afm.newton import NewtonStep, newton_step
 from skillfit.arrays import Floats
 
 # A fit has converged when a Newton step expects the objective to fall by less than this.
@@ -60,7 +60,7 @@ def minimise(
 
 
 def _search_line(
-    objective: Objective, start: Floats, value: float, move: Move
+    objective: Objective, start: Floats, value: float, move: NewtonStep
 ) -> tuple[Floats, Expansion] | None:
     """A point along `move` that is better than `value`, and the expansion there."""
 
