@@ -21,7 +21,8 @@ def advised(source, read=read_log):
 
 
 @pytest.mark.parametrize(
-    "words", ["unsolved,solved", "IsNotCorrect,IsCorrect", "bad,good", "-,+", "0,-1", "1/2,2/2"]
+    "words",
+    ["unsolved,solved", "IsNotCorrect,IsCorrect", "bad,good", "-,+", ",1", "0,-1", "1/2,2/2"],
 )
 def test_guessed_meanings_of_outcomes(words):
     assert advised(LOG.assign(correct=np.array(words.split(","))[LOG.correct])) == CLEAN
@@ -60,6 +61,26 @@ def test_spellings_of_times(form):
 def test_unix_times_in_two_units():
     seconds = LOG.time.map(pd.Timestamp.timestamp).astype(int)
     assert read_log(LOG.assign(time=seconds * np.where(TURN < 9, 1000, 1))) == CLEAN
+
+
+@pytest.mark.parametrize("unset", ["1970-01-01 00:00:00", "1900-01-01 00:00:00"])
+def test_a_time_that_was_never_set_is_blank(unset):
+    log = LOG.assign(time=LOG.time.dt.strftime("%Y-%m-%d %H:%M:%S").mask(TURN == 7, unset))
+    assert read_log(log) == CLEAN
+    assert advised(log[::-1]) == truth(COURSE[TURN != 7])
+
+
+def test_tied_transactions_with_the_newest_first_go_backwards():
+    names = {"user": "Anon Student Id", "item": "Problem Name", "correct": "Outcome"}
+    days = LOG.assign(time=LOG.time.dt.date, **{"Step Name": "x", "Problem View": TURN})
+    assert advised(days.rename(columns=names)[::-1]) == CLEAN
+
+
+def test_errors_that_agree_by_chance_show_no_duplicates():
+    hard = SINGLE.assign(correct=(SINGLE.index % 41 == 0).astype(int))
+    assert read_log(
+        joined(hard).drop(columns="time").assign(seconds=hard.index * 0.37 % 50)
+    ) == truth(hard)
 
 
 def test_a_clock_without_am_and_pm_does_not_reorder_the_file():

@@ -13,7 +13,7 @@ from skillfit.read import usual_names as usual
 from skillfit.read.cells import to_text
 from skillfit.read.header import STEP_TIMES, loosely
 from skillfit.read.table import Table
-from skillfit.read.times import DAY, TimeColumn, time_of_day
+from skillfit.read.times import DAY, FIRST_DATE, TimeColumn, time_of_day
 
 _TIME_WORD = re.compile(r"time|date|stamp|when|epoch|unix|(\b|_)(ts|at)$")
 _OTHER_EVENT = re.compile(
@@ -28,8 +28,8 @@ _COUNT_WORD = re.compile(
 )
 _WITHIN_PERIODS = ("trial", "trial number", "order", "seq", "position", "turn")
 _SAVED_ROWS = {loosely(name) for name in usual.ROW_NUMBER} - {"id"}
-# Seconds since 1970 that are taken for a date: the years 1990 to 2096.
-_DATES = (6.3e8, 4e9)
+# The year 2096, in seconds since 1970.
+_LAST_DATE = 4e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +106,8 @@ def _clocks_of_log(log: Log) -> list[Clock]:
             day.readings = {None: (days - pd.Timestamp(0)).dt.total_seconds().to_numpy()}
         if not np.nansum(day.likeliest % DAY) and (seconds := time_of_day(hour)) is not None:
             day.readings = {order: days + seconds for order, days in day.readings.items()}
-            day.blank |= hour.blank
+            day.blank = day.blank | hour.blank
+            day.without_blanks += hour.without_blanks
             return [Clock([day], True)]
     if (named is not None or not dates) and (clock := _within_periods(log, kinds)):
         return [clock]
@@ -199,7 +200,7 @@ def _kind(name: str, head: pd.Categorical) -> str | None:
 
 def _is_dated(column: TimeColumn) -> bool:
     seconds = column.likeliest[~np.isnan(column.likeliest)]
-    return bool(len(seconds) and _DATES[0] < np.median(seconds) < _DATES[1])
+    return bool(len(seconds) and FIRST_DATE < np.median(seconds) < _LAST_DATE)
 
 
 def _is_precise(head: pd.Categorical) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 from skillfit.arrays import Floats, Ints, Mask, group_numbers
 from skillfit.errors import InputError
 from skillfit.read.advice import AmbiguityError
-from skillfit.read.cells import MISSING, apply, numbers
+from skillfit.read.cells import MISSING, among, apply, numbers
 from skillfit.read.header import listing
 from skillfit.read.options import ReadOptions, listed
 from skillfit.read.table import Table
@@ -43,6 +43,8 @@ _GUESSES = (
 )
 _MISSING_NUMBER = re.compile(r"-\d+|9+[6-9]|9")
 _MOST_NAMED = 8
+# With this many right answers and blanks, it is no accident that none is wrong.
+_MANY = 50
 
 
 def _plain(word: str) -> str:
@@ -92,6 +94,14 @@ def read_outcomes(
     outcomes = apply(column, OutcomeWords(options), np.int8)
     strange = outcomes == STRANGE
     if not strange.any():
+        blank = among(column, [""]).sum()
+        only_right = blank >= _MANY and not options.codes and _known(outcomes) == {CORRECT}
+        if only_right and (outcomes == CORRECT).sum() >= _MANY:
+            raise AmbiguityError(
+                f'"{table.header[at]}" in {table.name} has {blank:,} blanks and no wrong answer. '
+                "Say whether a blank means incorrect or missing.",
+                {"codes": {"incorrect": ("",)}},
+            )
         return outcomes, []
     words, private = _unknown_words(column, strange, student)
     found = f"{strange.sum():,} of {len(strange):,} rows have an unknown outcome"

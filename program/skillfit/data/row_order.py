@@ -219,12 +219,12 @@ def _by_clock(log: Log, clock: Clock, sequences: list[_Sequence]) -> Order:
     values = clock.settled(table)
     blank = np.isnan(values) & ~among(log.student, table.blanks)
     if blank.any():
-        name = min(clock.columns, key=lambda column: column.blank.sum()).name
+        fullest = min(clock.columns, key=lambda column: column.blank.sum())
         raise AmbiguityError(
-            f'{table.place(int(np.argmax(blank)))}: "{name}" is blank on {blank.sum():,} of '
-            f"{len(blank):,} rows, and the rows are not in order, so their place is unknown. Fill "
-            "them in, or leave them out.",
-            {"where": (f"{name}!=",)},
+            f'{table.place(int(np.argmax(blank)))}: "{fullest.name}" is blank on '
+            f"{blank.sum():,} of {len(blank):,} rows, and the rows are not in order, so their "
+            "place is unknown. Fill them in, or leave them out.",
+            {"where": tuple(fullest.without_blanks)},
         )
     closest = min(sequences, key=lambda sequence: sequence.backward(values))
     backward = closest.backward(values)

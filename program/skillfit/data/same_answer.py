@@ -55,6 +55,11 @@ class _Agreement:
         return cls(holds, holds and tested.sum() >= _CONVINCING)
 
 
+def _always_agree(group: Ints, correct: Ints) -> bool:
+    """On right answers too: where nearly all are wrong, errors agree by chance."""
+    return all(_Agreement.within(group, side).convinces for side in (correct, 1 - correct))
+
+
 def find_same_answers(log: Log, find_order: Callable[[], Order]) -> SameAnswers | None:
     """None if each row is an answer of its own."""
     view = log.header.find(names.VIEW)
@@ -114,7 +119,7 @@ def _repeated_runs(log: Log, student: Ints, same: Ints, correct: Ints) -> Mask:
     length, order = 5 if log.item_parts else 8, stable_order(student)
     student, same, correct = student[order], same[order].astype(np.int64), correct[order]
     runs, copy = number_runs(student, same, length), np.zeros(len(same), bool)
-    if _Agreement.within(runs, correct[: len(runs)]).convinces:
+    if _always_agree(runs, correct[: len(runs)]):
         again = count_earlier(number_runs(student, 3 * same + correct, length)) > 0
         copy[order] = np.convolve(again, np.ones(length, bool))
     return copy
@@ -181,7 +186,7 @@ def _find_copies(
         # A database gives each copy an id of its own.
         columns = [column for column in columns if len(column.categories) < len(column)]
     # Copies may differ in a column such as their source, which their outcomes then show.
-    if header.holds_steps or not log.kc_columns or not _Agreement.within(same, correct).convinces:
+    if header.holds_steps or not log.kc_columns or not _always_agree(same, correct):
         same = group_numbers(same, *(column.codes for column in columns))
     agreement = _Agreement.within(same, correct)
     if not (exact or agreement.holds):

@@ -82,7 +82,8 @@ class Transactions:
         self.outcome, self.notes = read_outcomes(
             table, self._at[names.OUTCOME], self.student, options
         )
-        self.time = TimeColumn("Time", text.pop("Time"), options.date_order).settled(table)
+        clock = TimeColumn("Time", text.pop("Time"), options.date_order)
+        self.time = clock.settled(table)
         self.has_step = ~among(self[names.STEP], BLANKS | {"NA"})
         if not self.has_step.any():
             raise InputError(f"{table.name} has no transaction with a step name; export it again.")
@@ -90,7 +91,7 @@ class Transactions:
             raise AmbiguityError(
                 f"{table.place(int(np.argmax(untimed)))}: a transaction has no time, so its place "
                 "among the others is unknown. Fill it in, or leave such rows out.",
-                {"where": ("Time!=",)},
+                {"where": tuple(clock.without_blanks)},
             )
         self.rank = self._rank(text.pop("Row", None))
         self.in_time = np.argsort(self.rank)
@@ -124,12 +125,13 @@ class Transactions:
         student, time = self.student.codes, self.time.seconds
         if row is not None and not np.isnan(number := counting_numbers(row)).all():
             return ranks(student, time, number)
-        if self.options.file_order:
+        if self.options.file_order == "all":
             return ranks(student, time)
         order = order_of_ties(self.table.name, "Time", student, time)
-        first = np.flatnonzero(self.has_step & ~(self.numbers(_ATTEMPT) > 1))
-        kcs = [column.codes[first] for column in self.table.read(self._kcs[:1])]
-        order.check(first, self.outcome[first], student[first], *kcs)
+        if not self.options.file_order:
+            first = np.flatnonzero(self.has_step & ~(self.numbers(_ATTEMPT) > 1))
+            kcs = [column.codes[first] for column in self.table.read(self._kcs[:1])]
+            order.check(first, self.outcome[first], student[first], *kcs)
         return ranks(student, order.rank)
 
     def _copies(self, rows: Ints, step: Ints) -> Mask:

@@ -18,6 +18,10 @@ from skillfit.read.options import DATE_ORDERS
 from skillfit.read.table import Table
 
 DAY = 86_400
+# Seconds since 1970 are taken for a date from the year 1990 on.
+FIRST_DATE = 6.3e8
+# Among such dates, 0 and the first day of 1970, 1900 or 1753 stand for a time that was never set.
+_EARLIEST_UNSET = -7e9
 _EPOCH, _NO_DATE = datetime(1970, 1, 1), datetime(1, 1, 1)
 _EXCEL_EPOCH = (datetime(1899, 12, 30) - _EPOCH).days
 # Without its minutes and seconds, a column has few distinct times left for dateutil to parse.
@@ -58,7 +62,10 @@ class Times:
 
 
 class TimeColumn:
-    """`readings` has the seconds for each date order that fits best, NaN where there are none."""
+    """`readings` has the seconds for each date order that fits best, NaN where there are none.
+
+    `without_blanks` are the conditions of --where that leave out the rows with no time.
+    """
 
     def __init__(self, name: str, cells: pa.ChunkedArray, date_order: str | None) -> None:
         cells = pc.utf8_trim_whitespace(cells)
@@ -71,6 +78,13 @@ class TimeColumn:
             if self.is_number
             else _parse(cells, date_order)
         )
+        unset = (self.likeliest < DAY) & (self.likeliest > _EARLIEST_UNSET)
+        self.without_blanks = [f"{name}!="] * bool(self.blank.any())
+        if unset.any() and 2 * (self.likeliest > FIRST_DATE).sum() > (~self.blank).sum():
+            spellings = pc.unique(cells.filter(unset))[:5].to_pylist()
+            self.without_blanks += [f"{name}!={cell}" for cell in spellings]
+            self.blank = self.blank | unset
+            self.readings = {o: np.where(unset, np.nan, t) for o, t in self.readings.items()}
 
     @property
     def likeliest(self) -> Floats:
@@ -102,11 +116,11 @@ class TimeColumn:
 
 def _from_numbers(values: Floats) -> Floats:
     """Excel's serial days (1954 to 2118), or Unix time in seconds or in thousandths of them."""
-    known = values[~np.isnan(values)]
-    if ((known > 20_000) & (known < 80_000)).all():
+    known = values[values > 0]
+    if len(known) and ((known > 20_000) & (known < 80_000)).all():
         return np.round((values + _EXCEL_EPOCH) * DAY, 3)
     # Joined logs may differ in their units, but a counter from 0 has only one.
-    size = values if (least := known.min(initial=np.inf)) > 6e8 else least
+    size = values if (least := known.min(initial=1e18)) > FIRST_DATE else least
     return values / 1000 ** sum(size > top for top in (1e11, 1e14, 1e17))
 
 
