@@ -138,7 +138,9 @@ def test_a_row_for_each_skill_with_nothing_to_join_it_by_is_refused():
 
 def test_rows_of_one_item_are_one_step_to_predict():
     rows = COURSE.explode("skill")[["user", "item", "skill"]]
-    assert len(skillfit.read_steps(rows)) == len(COURSE)
+    steps = skillfit.read_steps(rows)
+    assert len(steps) == len(COURSE)
+    assert steps.describe_reading("skill")[-1].endswith("rows and no outcomes to score.")
 
 
 @pytest.mark.parametrize(

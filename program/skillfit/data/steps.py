@@ -264,6 +264,8 @@ class Steps:
             lines.append(f"Opportunities were counted {self._answers.order.basis}.")
         elif not self.starts_counts(model):
             lines.append("Opportunities come from the file.")
+        if (self.correct == UNSCORED).all():
+            return [*lines, f"The file has {counted(rows, 'row')} and no outcomes to score."]
         lines.append(f"{usable.sum():,} of {counted(rows, 'row')} can be used.")
         if left_out := self.left_out(model):
             reasons = "; ".join(f"{count:,} with {reason}" for reason, count in left_out.items())
