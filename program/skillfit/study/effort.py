@@ -10,6 +10,7 @@ from skillfit.read.cells import numbers
 # A student who walks away leaves a step of hours, which would sway a mean.
 _MEASURES = {"hints": ("Hints", "mean"), "duration": ("Step Duration (sec)", "median")}
 EFFORT_COLUMNS = [column for column, _ in _MEASURES.values()]
+_MOST_TAGS_AT_ONCE, _PARTS = 2_000_000, 8
 
 
 def effort_curves(steps: Steps, kc_model: str) -> pd.DataFrame:
@@ -17,17 +18,26 @@ def effort_curves(steps: Steps, kc_model: str) -> pd.DataFrame:
 
     `hints` is the mean a step, and `duration` the median in seconds.
     """
-    tags = steps.tags(kc_model)
-    used = steps.usable(kc_model)[tags.step]
-    step, kc, opportunity = tags.step[used], tags.kc.codes[used], tags.opportunity[used]
-    found, measured = steps.columns(EFFORT_COLUMNS), {}
-    for name, (column, _) in _MEASURES.items():
-        if column in found and np.isfinite(numbers(cells := found[column][step])).any():
-            measured[name] = cells
+    tags, usable = steps.tags(kc_model), steps.usable(kc_model)
+    found = steps.columns(EFFORT_COLUMNS)
+    measured = {
+        name: found[column]
+        for name, (column, _) in _MEASURES.items()
+        if column in found and np.isfinite(numbers(found[column]))[usable].any()
+    }
     if not measured:
         return pd.DataFrame({"kc": pd.Series(dtype=str), "opportunity": pd.Series(dtype=int)})
-    by_kc = _points(measured, kc, tags.kc.categories, opportunity)
-    return pd.concat([by_kc, _points(measured, np.zeros_like(kc), pd.Index([""]), opportunity)])
+    step, points = tags.step, []
+    used = usable[step]
+    # Medians take much memory, so a large file's opportunities are taken some at a time.
+    part = tags.opportunity % (_PARTS if len(used) > _MOST_TAGS_AT_ONCE else 1)
+    for number in np.unique(part[used]):
+        own = used & (part == number)
+        kc, opportunity = tags.kc.codes[own], tags.opportunity[own]
+        cells = {name: column[step[own]] for name, column in measured.items()}
+        points.append(_points(cells, kc, tags.kc.categories, opportunity))
+        points.append(_points(cells, np.zeros_like(kc), pd.Index([""]), opportunity))
+    return pd.concat(points)
 
 
 def _points(
