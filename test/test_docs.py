@@ -55,7 +55,7 @@ def test_examples_run(page, capsys):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        text = (page.parent / (file or page.name)).read_text("utf-8").lower()
+        text = (page.parent / (file or page.name)).read_text("utf-8", "replace").lower()
         titles = [
             re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in re.findall("(?m)^#+ (.*)", text)
         ]

@@ -80,3 +80,24 @@ def test_ds96s_flags_follow_the_null_space_of_its_design(real_data):
         assert not fit.kcs.flag.str.contains(f"{name}_not_identified")[~expected].any()
         assert fit.kcs[f"{name}_low"][expected].isna().all()
     assert fit.inseparable_kcs
+
+
+@pytest.mark.parametrize(
+    ("file", "kc_model", "model", "item_effects", "log_likelihood"),
+    [
+        ("ds76_step.txt", "Original", "mixed", False, -2607.694),
+        ("ds76_step.txt", "Original", "mixed", True, -2526.061),
+        ("ds76_step.txt", "Original", "iafm", False, -2607.268),
+        ("ds76_step.txt", "Original", "iafm", True, -2524.947),
+        ("ds76_step.txt", "Original", "pfa", False, -2590.523),
+        ("ds293_step.txt", "LFA", "mixed", False, -3157.166),
+        ("ds293_step.txt", "LFA", "iafm", False, -3148.128),
+        ("ds293_step.txt", "LFA", "pfa", False, -3140.555),
+        ("statics.tsv", None, "iafm", True, -81269.189),
+    ],
+)
+def test_mixed_models_agree_with_r(real_data, file, kc_model, model, item_effects, log_likelihood):
+    """The values are lme4 1.1-31's and, for Statics, glmmTMB's."""
+    steps = skillfit.read_steps(real_data / file, kc_models=kc_model)
+    fit = skillfit.fit(steps, model=model, item_effects=item_effects)
+    assert fit.stats["log_likelihood"] == pytest.approx(log_likelihood, abs=0.002)
