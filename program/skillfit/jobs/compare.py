@@ -5,7 +5,7 @@ from pathlib import Path
 
 from skillfit.data.loading import load_steps
 from skillfit.jobs.summary import Summary
-from skillfit.parallel import Workers
+from skillfit.parallel import Workers, sharing_cores
 from skillfit.read.options import ReadOptions
 from skillfit.report.compare import results as compare_results
 from skillfit.report.compare.findings import warnings_of
@@ -36,7 +36,9 @@ def fill_folder(
     reading: ReadOptions,
     workers: Workers,
 ) -> Summary:
-    comparison = ComparedFiles.of([load_steps(file, reading) for file in files], options, workers)
+    with sharing_cores(workers):
+        exports = [load_steps(file, reading) for file in files]
+    comparison = ComparedFiles.of(exports, options, workers)
     return write_results(folder, comparison, presentation, reading)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from skillfit.data.loading import as_steps, load_steps
 from skillfit.data.steps import Steps
 from skillfit.jobs.summary import Summary
-from skillfit.parallel import Workers
+from skillfit.parallel import Workers, sharing_cores
 from skillfit.read.options import ReadOptions, listed
 from skillfit.read.sources import Source
 from skillfit.report.display import Displayed
@@ -41,7 +41,9 @@ def improve(
 ) -> Improvement:
     # Any factor may be a KC model.
     wanted = None if options.kc_model is None or options.factors else [options.kc_model]
-    return Improvement.of(load_steps(file, reading, wanted), options, workers)
+    with sharing_cores(workers):
+        steps = load_steps(file, reading, wanted)
+    return Improvement.of(steps, options, workers)
 
 
 def write_results(
