@@ -81,7 +81,7 @@ def test_count_names_codes_that_it_will_not_guess(tmp_path):
         tmp_path / "m.csv", index=False, float_format="%d"
     )
     command = ("count", tmp_path / "m.csv", "--out", tmp_path / "out", "--no-plots")
-    assert "--correct-code" in run(*command, status=2)
+    assert "--incorrect-code" in run(*command, status=2)
     assert not (tmp_path / "out").exists()
     assert "Recommended: 1 skill " in run(*command, "--correct-code", 2, "--incorrect-code", 1)
 

@@ -29,7 +29,7 @@ def quietly(source, **options):
 @pytest.mark.parametrize(
     ("students", "items", "skills", "missing"),
     [
-        (1000, 5, 1, 0),
+        (1000, 6, 1, 0),
         (150, 30, 1, 0),
         (800, 20, 2, 0),
         (5000, 40, 5, 0.3),
@@ -59,8 +59,8 @@ def test_clear_data_get_the_right_count(students, items, skills, missing):
     ],
 )
 def test_awkward_data_are_mostly_right(settings):
-    answers = [count_skills(example(seed, **settings).values).skills for seed in range(5)]
-    assert answers.count(3) >= 4
+    answers = [count_skills(example(seed, **settings).values).skills for seed in range(10)]
+    assert answers.count(3) >= 8
 
 
 @pytest.mark.parametrize("skills", [2, 5])

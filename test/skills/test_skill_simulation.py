@@ -5,8 +5,10 @@ import pytest
 import statsmodels.api as sm
 from scipy.sparse.csgraph import connected_components
 from skill_examples import CLEAR, example
+from statsmodels.multivariate.factor import Factor
 
 from skillfit.errors import InputError
+from skillfit.skills.factors.tetrachoric import count_pairs, tetrachorics
 from skillfit.skills.learning.corpus import Stream
 from skillfit.skills.simulation import simulate as simulator
 from skillfit.skills.simulation.design import MECHANISMS, RESPONSE_MODELS, STRUCTURES, read_design
@@ -117,3 +119,14 @@ def test_a_bad_design_is_named(tmp_path, settings, message):
     path.write_text(json.dumps(settings))
     with pytest.raises(InputError, match=f"design.json.*{message}"):
         read_design(path, CLEAR)
+
+
+def test_only_irregular_sets_have_more_than_their_skills():
+    def misfit(seed, irregularity):
+        data = example(seed, students=5000, skills=1, irregularity=irregularity)
+        correlations = tetrachorics(count_pairs(data.values))
+        loadings = Factor(corr=correlations, n_factor=1).fit().loadings
+        return (correlations - loadings @ loadings.T)[np.triu_indices(30, 1)].std()
+
+    assert max(misfit(seed, 0) for seed in range(5)) < 0.03
+    assert 0.04 < np.median([misfit(seed, 1) for seed in range(11)]) < 0.12

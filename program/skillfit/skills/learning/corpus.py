@@ -19,7 +19,7 @@ Sets = dict[str, np.ndarray]
 """Named arrays whose first axis runs over data sets."""
 
 _BATCH = 25
-_SIMULATOR_VERSION = 1
+_SIMULATOR_VERSION = 2
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 from skillfit.errors import InputError
 
-STRUCTURES = ("simple", "complex", "mixed", "graded", "bifactor")
+STRUCTURES = ("simple", "complex", "mixed", "graded", "bifactor", "testlet")
 RESPONSE_MODELS = ("2pl", "dina", "dino", "gdina")
 MECHANISMS = ("random", "booklet", "ability", "activity")
 FEWEST_ITEMS_PER_SKILL = 2.5

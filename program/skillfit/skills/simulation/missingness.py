@@ -17,7 +17,7 @@ def observed_cells(
     if mechanism == "random":
         return chance >= missing
     if mechanism == "ability":
-        weight = _by_ability(rng, _standardized(ability), _standardized(easiness))
+        weight = _by_ability(rng, standardized(ability), standardized(easiness))
     else:
         weight = _by_activity(rng, students, items)
     return chance < _scaled_to_mean(rng, weight.astype(np.float32), 1 - missing)
@@ -78,5 +78,5 @@ def _scaled_to_mean(rng: Generator, weight: np.ndarray, mean: float) -> np.ndarr
     return weight * factor
 
 
-def _standardized(values: np.ndarray) -> np.ndarray:
+def standardized(values: np.ndarray) -> np.ndarray:
     return (values - values.mean()) / (values.std() + 1e-9)

@@ -6,9 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
+from scipy.special import expit
 
 from skillfit.skills.simulation.design import Design, most_skills
 from skillfit.skills.simulation.missingness import observed_cells
+from skillfit.skills.simulation.nuisance import Items, passage_effects, with_nuisance
 
 Choice = TypeVar("Choice")
 
@@ -44,22 +46,65 @@ def simulate(design: Design, rng: Generator, *, observed: np.ndarray | None = No
     scenario = _draw_scenario(design, rng, observed)
     abilities = _abilities(rng, scenario)
     slopes = _slopes(rng, scenario, design)
-    intercepts = rng.normal(
-        rng.uniform(*design.intercept_mean), rng.uniform(*design.intercept_sd), scenario.items
-    )
-    if scenario.response_model == "2pl":
-        chance = _compensatory(rng, scenario, abilities, slopes, intercepts)
-    else:
-        chance = _diagnostic(rng, scenario, abilities, slopes, intercepts)
-    values = (rng.random(chance.shape, dtype=np.float32) < chance).astype(np.float32)
-    if rng.random() < 0.1 * scenario.irregularity:
-        reverse_keyed = rng.random(scenario.items) < rng.uniform(0.02, 0.4)
-        values[:, reverse_keyed] = 1 - values[:, reverse_keyed]
+    intercepts = _intercepts(rng, scenario, design, slopes)
     if observed is None:
         observed = observed_cells(
             rng, scenario.mechanism, scenario.missing, abilities.mean(axis=1), intercepts
         )
+    items = None
+    if rng.random() < scenario.irregularity:
+        items = _described(rng, abilities, slopes, intercepts, observed)
+    respond = _compensatory if scenario.response_model == "2pl" else _diagnostic
+    chance = respond(rng, scenario, abilities, slopes, intercepts, items)
+    if rng.random() < 0.3 * scenario.irregularity:
+        chance = _careless(rng, chance)
+    values = (rng.random(chance.shape, dtype=np.float32) < chance).astype(np.float32)
+    if rng.random() < 0.2 * scenario.irregularity:
+        reverse_keyed = rng.random(scenario.items) < rng.uniform(0.02, 0.5)
+        values[:, reverse_keyed] = 1 - values[:, reverse_keyed]
     return Simulated(scenario, np.where(observed, values, np.float32("nan")), slopes)
+
+
+def _intercepts(
+    rng: Generator, scenario: Scenario, design: Design, slopes: np.ndarray
+) -> np.ndarray:
+    """In irregular sets the skills differ in difficulty, and steep items are as spread as any."""
+    mean, spread = rng.uniform(*design.intercept_mean), rng.uniform(*design.intercept_sd)
+    intercepts = rng.normal(mean, spread, scenario.items)
+    if rng.random() < 0.6 * scenario.irregularity:
+        intercepts += rng.normal(0, rng.uniform(0, 0.8), scenario.skills)[slopes.argmax(axis=1)]
+        intercepts *= np.sqrt(0.7 + np.vecdot(slopes, slopes) / 5)
+    return intercepts
+
+
+def _described(
+    rng: Generator,
+    abilities: np.ndarray,
+    slopes: np.ndarray,
+    intercepts: np.ndarray,
+    observed: np.ndarray,
+) -> Items:
+    """What the nuisance must know of the items. Without booklets, blocks are drawn at random."""
+    items = len(slopes)
+    root = slopes @ np.linalg.cholesky(
+        abilities.T @ abilities / len(abilities) + 1e-6 * np.eye(slopes.shape[1])
+    )
+    spread = np.linalg.norm(root, axis=1)
+    weakest = np.linalg.svd(root / spread[:, None], compute_uv=False)[-1] / np.sqrt(items)
+    block = np.unique(rng.random(len(observed)) @ observed, return_inverse=True)[1]
+    if not 2 <= block.max() < items / 3:
+        block = rng.integers(max(4, items // int(rng.integers(6, 25))), size=items)
+    return Items(slopes.argmax(axis=1), intercepts, block, spread, min(0.5, 0.75 * weakest))
+
+
+def _careless(rng: Generator, chance: np.ndarray) -> np.ndarray:
+    """Everyone slips a little, and a few students answer some or all of the items blindly."""
+    students, items = chance.shape
+    chance = chance * (1 - rng.uniform(0, 0.12) * rng.random(items, dtype=np.float32))
+    careless = np.flatnonzero(rng.random(students) < rng.uniform(0, 0.08))
+    blind = rng.random(items) > rng.uniform(-1, 1, (len(careless), 1))
+    chance[careless] = np.where(blind, rng.choice([0, 0.25, 0.5]), chance[careless])
+    return chance
 
 
 def _draw_scenario(design: Design, rng: Generator, observed: np.ndarray | None) -> Scenario:
@@ -75,16 +120,22 @@ def _draw_scenario(design: Design, rng: Generator, observed: np.ndarray | None) 
     most = min(design.skills[1], most_skills(items))
     candidates = np.arange(min(design.skills[0], most), most + 1)
     weight = _prior(candidates, items)
+    skills = int(rng.choice(candidates, p=weight / weight.sum()))
+    irregularity = _one_of(rng, design.irregularity)
+    low, high = design.correlation
+    if irregularity > 0:
+        # Few items that correlate highly with the rest are a testlet, and no skill.
+        high = np.clip(0.35 + 0.04 * items / skills, low, high)
     return Scenario(
         students=students,
         items=items,
-        skills=int(rng.choice(candidates, p=weight / weight.sum())),
+        skills=skills,
         structure=_one_of(rng, design.structures),
         response_model=_one_of(rng, design.response_models),
-        correlation=rng.uniform(*design.correlation),
+        correlation=rng.uniform(low, high),
         unevenness=_one_of(rng, design.unevenness),
         guessing=_one_of(rng, design.guessing),
-        irregularity=_one_of(rng, design.irregularity),
+        irregularity=irregularity,
         mechanism=mechanism,
         missing=missing,
     )
@@ -117,14 +168,17 @@ def _abilities(rng: Generator, scenario: Scenario) -> np.ndarray:
     shared = np.full(skills, np.sqrt(correlation))
     direction = np.ones((skills, 1))
     if rng.random() < 1.5 * scenario.irregularity:
-        shared = np.clip(shared + rng.uniform(-0.15, 0.15, skills), 0, max(shared[0], 0.87))
+        shared = np.clip(shared + rng.uniform(-0.15, 0.15, skills), 0, max(shared[0], 0.85))
         direction = np.column_stack([direction, rng.normal(0, rng.uniform(0, 0.4), (skills, 2))])
         direction /= np.linalg.norm(direction, axis=1, keepdims=True)
     common = rng.standard_normal((scenario.students, direction.shape[1])) @ direction.T
     own = rng.standard_normal((scenario.students, skills))
     abilities = shared * common + np.sqrt(1 - shared**2) * own
-    if rng.random() < 0.5 * scenario.irregularity:
-        abilities += rng.uniform(-0.15, 0.15) * (abilities**2 - 1)
+    if rng.random() < 0.7 * scenario.irregularity:
+        # Jones and Pewsey's sinh-arcsinh gives skew, and tails that are light or heavy.
+        skew, tails = rng.normal(0, 0.25, skills), rng.lognormal(0, 0.25, skills)
+        abilities = np.sinh(tails * np.arcsinh(abilities) + skew)
+        abilities = (abilities - abilities.mean(axis=0)) / abilities.std(axis=0)
     return abilities.astype(np.float32)
 
 
@@ -133,16 +187,17 @@ def _slopes(rng: Generator, scenario: Scenario, design: Design) -> np.ndarray:
     items, skills = scenario.items, scenario.skills
     slopes = rng.uniform(*design.slopes, (items, skills))
     if rng.random() < scenario.irregularity:
-        slopes = np.mean(design.slopes) * rng.lognormal(0, rng.uniform(0.05, 0.45), slopes.shape)
+        slopes = np.mean(design.slopes) * rng.lognormal(0, rng.uniform(0.1, 0.45), slopes.shape)
+        slopes[rng.random(items) < rng.uniform(-0.1, 0.12)] *= 0.35
     if rng.random() < 0.5 * scenario.irregularity:
-        slopes *= rng.uniform(0.7, 1.3, skills)
-    slopes *= rng.uniform(*design.slope_scale)
+        slopes *= rng.uniform(0.65, 1.35, skills)
+    slopes *= np.exp(rng.uniform(*np.log(design.slope_scale)))
 
     share = np.full(skills, 1 / skills)
     if scenario.unevenness > 0:
         share = rng.dirichlet(np.full(skills, scenario.unevenness**-2)) + 1e-9
     main = np.eye(skills, dtype=bool)[_main_skills(rng, items, share)]
-    if scenario.structure == "simple" or skills == 1:
+    if scenario.structure in ("simple", "testlet") or skills == 1:
         return slopes * main
     if scenario.structure == "bifactor":
         weight = main * rng.uniform(0.5, 1)
@@ -190,10 +245,16 @@ def _compensatory(
     abilities: np.ndarray,
     slopes: np.ndarray,
     intercepts: np.ndarray,
+    items: Items | None,
 ) -> np.ndarray:
     """P(correct) = c + (1 - c) s(a . theta + d): the M2PL, with a floor c for guessing."""
+    if items and scenario.skills > 1:
+        # No real item is pure: each leans a little on the other skills.
+        slopes = slopes + rng.normal(0, rng.uniform(0, 0.2), slopes.shape) * items.spread[:, None]
     logit = abilities @ slopes.T.astype(np.float32) + intercepts.astype(np.float32)
-    chance = _logistic(logit + _nuisance(rng, scenario))
+    if scenario.structure == "testlet":
+        logit += passage_effects(rng, scenario.students, slopes)
+    chance = expit(with_nuisance(rng, logit, items) if items else logit)
     if scenario.guessing == 0:
         return chance
     spread = _one_of(rng, (0.0, 0.5, 1.0))
@@ -207,6 +268,7 @@ def _diagnostic(
     abilities: np.ndarray,
     slopes: np.ndarray,
     intercepts: np.ndarray,
+    items: Items | None,
 ) -> np.ndarray:
     """Skills are mastered or not, and P(correct) runs from a guess to 1 - slip.
 
@@ -229,28 +291,4 @@ def _diagnostic(
         return guess + (1 - slip - guess) * level
     gap = (1.6 * slopes.max(axis=1)).astype(np.float32)
     logit = intercepts.astype(np.float32) + gap * (level - 0.5)
-    return _logistic(logit + _nuisance(rng, scenario))
-
-
-def _nuisance(rng: Generator, scenario: Scenario) -> np.ndarray | float:
-    """Logits from what real tests have besides skills: minor traits, and twin or triplet items.
-
-    The minor traits fade geometrically, as in Tucker, Koopman and Linn's model of misfit.
-    """
-    if rng.random() >= scenario.irregularity:
-        return 0.0
-    minor, items = 40, scenario.items
-    twins = int(rng.integers(0, min(items // 6, 40) + 1)) * (rng.random() < 0.6)
-    fading = rng.uniform(0.88, 1) ** np.arange(minor)
-    spread = rng.uniform(0.1, 0.9) * fading / np.linalg.norm(fading)
-    loadings = np.zeros((minor + twins, items), dtype=np.float32)
-    loadings[:minor] = spread[:, None] * rng.standard_normal((minor, items))
-    strongest = rng.uniform(0.6, 2)
-    for row in loadings[minor:]:
-        size = 2 + (items > 40 and rng.random() < 0.3)
-        row[rng.choice(items, size, replace=False)] = rng.uniform(0.3, strongest)
-    return rng.standard_normal((scenario.students, len(loadings)), dtype=np.float32) @ loadings
-
-
-def _logistic(logit: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(logit / 2)
+    return expit(with_nuisance(rng, logit, items) if items else logit)
