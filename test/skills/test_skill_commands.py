@@ -77,7 +77,7 @@ def test_count_without_plots_into_a_chosen_number_of_skills(matrix, tmp_path):
 
 
 def test_count_names_codes_that_it_will_not_guess(tmp_path):
-    pd.DataFrame(plain_2pl(300, 10, 1, seed=0) + 1).add_prefix("q").to_csv(
+    pd.DataFrame(plain_2pl(1000, 20, 1, seed=0) + 1).add_prefix("q").to_csv(
         tmp_path / "m.csv", index=False, float_format="%d"
     )
     command = ("count", tmp_path / "m.csv", "--out", tmp_path / "out", "--no-plots")

@@ -134,6 +134,9 @@ BROAD: Mixture = (
 )
 """The shipped model's training: the weights are its numbers of sets."""
 
-PRESETS: dict[str, Mixture] = {"broad": BROAD, "varied": ((1.0, VARIED),)} | {
+# Most tests are built to measure one thing. A model that seldom sees one skill counts too many.
+_MOSTLY_VARIED: Mixture = ((0.6, VARIED), (0.4, replace(VARIED, skills=(1, 1))))
+
+PRESETS: dict[str, Mixture] = {"broad": BROAD, "varied": _MOSTLY_VARIED} | {
     name: ((1.0, design),) for name, design in TESTS.items()
 }
