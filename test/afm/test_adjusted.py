@@ -47,12 +47,15 @@ def test_averaging_over_students_removes_the_bias_of_short_records():
 
 
 def test_the_adjusted_slip_is_the_true_one():
-    fit, _ = fit_simulated("afm+s", steps=30_000, students=150, kcs=10, item_sd=0.8, slip=0.1)
+    fit, truth = fit_simulated("afm+s", steps=30_000, students=150, kcs=10, item_sd=0.8, slip=0.1)
     kcs = fit.kcs
     assert fit.slip_p_value < 1e-6
     assert kcs.slip_probability_adjusted.median() == pytest.approx(0.1, abs=0.015)
     assert ((kcs.slip_low < 0.1) & (kcs.slip_high > 0.1)).mean() >= 0.8
-    assert (kcs.slip_high - kcs.slip_low).between(0.01, 0.08).all()
+    # Slips show where students come to know the KC, and there the interval is the KC's own.
+    widths, known = kcs.slip_high - kcs.slip_low, truth.intercept + 15 * truth.slope > 3
+    assert widths[known].between(0.01, 0.06).all()
+    assert widths[~known].max() > 0.1
 
 
 @pytest.mark.parametrize("seed", [0, 1])

@@ -23,7 +23,8 @@ class _Prior:
 
 # A few KCs cannot show that all KCs are alike, and items that are seen once cannot show how much
 # they differ. These decide there. Real KCs with few steps lie further from the mean ("thin"), and
-# those that are practised briefly can have far steeper slopes ("brief").
+# those that are practised briefly can have far steeper slopes ("brief"). Data seldom show how far
+# slips differ, and taking them as alike would give each KC the narrow interval of their mean.
 _PRIORS = {
     "student": _Prior("student", 0.8, 2),
     "item": _Prior("item", 0.6, 0.5),
@@ -31,7 +32,7 @@ _PRIORS = {
     "thin": _Prior("intercept", 2, 1, largest_sd=16),
     "slope": _Prior("slope", 0.15, 2, largest_sd=1.2),
     "brief": _Prior("slope", 0.5, 1),
-    "tau": _Prior("tau", 0.1, 0.2, largest_sd=2),
+    "tau": _Prior("tau", 0.7, 30, largest_sd=2),
 }
 _NO_VARIANCE = 1e-8
 # Where the data show no variance at all, priors with a free scale would shrink for ever.
