@@ -226,3 +226,11 @@ def test_the_answer_alone_loads_no_heavy_library():
 )
 def test_published_data_with_a_known_count(name, skills):
     assert count_skills(reference_folder("matrices") / f"{name}.csv").skills == skills
+
+
+def test_the_order_of_students_and_items_changes_no_probability():
+    values = example(9, students=200, items=24, skills=4, correlation=0.6, missing=0.2).values
+    random, expected = np.random.default_rng(0), count_skills(values).posterior
+    for _ in range(3):
+        shuffled = random.permutation(random.permutation(values), axis=1)
+        np.testing.assert_allclose(count_skills(shuffled).posterior, expected, atol=0.005)

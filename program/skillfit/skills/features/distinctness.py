@@ -22,6 +22,8 @@ def distinctness(rotated: np.ndarray) -> dict[str, float]:
     A factor's own variance is the share that the other factors do not predict.
     """
     factors = rotated.shape[1]
+    # A column's sign is arbitrary, and would make the separations depend on the order of the rows.
+    rotated = rotated * np.where(np.sum(rotated**3, axis=0) < 0, -1, 1)
     pattern, correlations = oblique(rotated)
     own_variance = 1 / np.diag(np.linalg.inv(correlations + 1e-3 * np.eye(factors)))
     communality = np.vecdot(rotated, rotated)
