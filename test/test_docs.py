@@ -43,7 +43,7 @@ def test_the_tutorial_finds_what_it_says(tmp_path):
     assert rmse["Search"] < rmse["Textbook"]
     assert (tmp_path / "results" / "kc_parameters.tex").exists()
     assert len(read_csv(tmp_path / "predicted" / "new_students.csv")) == 20
-    assert re.search(r"Recommended: 1 to \d+ skills", printed)
+    assert re.search(r"Recommended: (1 skill .*range: )?1 to \d+", printed)
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/mixed-models.md"])

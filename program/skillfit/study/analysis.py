@@ -265,7 +265,7 @@ class Analysis:
             whether the level is reached within the observed practice, or only extrapolated.
 
         >>> fit.mastery(0.7).mastery.unique().tolist()
-        ['reached']
+        ['reached', 'extrapolated']
         """
         estimates = self.estimates[self.model]
         return estimates.kcs[["kc"]].join(mastery(estimates, Thresholds(mastery=level).mastery))
