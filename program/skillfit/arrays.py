@@ -24,6 +24,14 @@ def ranges(starts: Ints, counts: Ints) -> Ints:
     return indices
 
 
+def repeated(counts: Ints) -> Ints:
+    """The group of each member: [2, 0, 1] gives [0, 0, 2]. np.repeat is slow on uneven counts."""
+    ends = np.cumsum(counts, dtype=np.intp)
+    groups = np.zeros(ends[-1] + 1 if len(ends) else 1, np.int32)
+    np.add.at(groups, ends, np.int32(1))
+    return np.cumsum(groups[:-1], out=groups[:-1])
+
+
 def sum_by(groups: Ints, values: np.ndarray, size: int = 0) -> Floats:
     """The sum of the values in each of groups 0, 1, 2, ..., of which there are at least `size`."""
     return cast(Floats, np.bincount(groups, values, size))

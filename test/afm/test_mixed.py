@@ -108,9 +108,10 @@ def test_several_kcs_a_step_sum_their_terms_and_share_one_intercept():
     design = np.hstack([students, students * t[:, None], items, kcs, practice])
     solution = fit.models["iAFM"].solution
     sizes = {"student": 15, "item": items.shape[1], "kc": 5}
-    roots = [
-        np.kron(linalg.sqrtm(solution.covariances[g]).real, np.eye(n)) for g, n in sizes.items()
-    ]
+    roots = []
+    for grouping, levels in sizes.items():
+        values, vectors = np.linalg.eigh(solution.covariances[grouping])
+        roots.append(np.kron(vectors * values.clip(0) ** 0.5, np.eye(levels)))
     z, offset = (
         design @ linalg.block_diag(*roots),
         fixed_effects(fit).estimate.to_numpy() @ [t * 0 + 1, t],

@@ -33,7 +33,7 @@ def count_outcomes(data: Blocks, grouping: str) -> Floats:
     cells = data.cells(grouping)
     counts = np.zeros((4 if grouping == KC else 2, data.sizes[grouping]))
     for block, partition, owned in zip(data.blocks, cells.partitions, cells.owned, strict=True):
-        correct = block.from_steps(block.correct, cells.place).astype(float)
+        correct = block.from_steps(block.correct.astype(float), cells.place)
         counted = [np.ones(len(correct)), correct]
         if grouping == KC:
             later = np.minimum(block.covariate(PRACTICE, cells.place), 1)

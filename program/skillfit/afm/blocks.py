@@ -13,44 +13,14 @@ import numpy as np
 
 from skillfit.afm.design import CACHED_STEPS, Design
 from skillfit.afm.links import links_of
+from skillfit.afm.partitions import Partition, Scattered, partition_sorted
 from skillfit.afm.terms import ITEM, KC, KC_COUNT, OVERALL, PRACTICE, STUDENT
-from skillfit.arrays import (
-    Floats,
-    Ints,
-    Mask,
-    compact,
-    distinct_pairs,
-    runs,
-    stable_order,
-    sum_by,
-)
+from skillfit.arrays import Floats, Ints, Mask, compact, distinct_pairs, repeated, stable_order
 from skillfit.threads import map_parts
 
 # Where a value stands.
 STEP, TAG = range(2)
 Groupings = tuple[str, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class Partition:
-    """A block's values by cell: in runs of `lengths` from `starts`, or each in its `cell`.
-
-    With neither, each value has a cell to itself.
-    """
-
-    starts: Ints | None = None
-    lengths: Ints | None = None
-    cell: Ints | None = None
-
-    def sum(self, values: Floats) -> Floats:
-        if self.starts is not None:
-            return np.add.reduceat(values, self.starts)
-        return values if self.cell is None else sum_by(self.cell, values)
-
-    def spread(self, per_cell: np.ndarray) -> np.ndarray:
-        if self.lengths is not None:
-            return per_cell.repeat(self.lengths)
-        return per_cell if self.cell is None else per_cell.take(self.cell)
 
 
 class Block:
@@ -73,16 +43,14 @@ class Block:
         return per_tag if self._tag_order is None else per_tag[self._tag_order]
 
     @cached_property
-    def _step_of_tag(self) -> Ints:
-        return compact(self._sorted(self.design.to_tags(np.arange(len(self.design)))))
+    def _tags_by_step(self) -> Partition:
+        return Scattered(self._sorted(repeated(self.design.kc_count)), len(self.design))
 
-    def from_steps(self, per_step: np.ndarray, place: int) -> np.ndarray:
-        return per_step if self._is_step(place) else per_step.take(self._step_of_tag)
+    def from_steps(self, per_step: Floats, place: int) -> Floats:
+        return per_step if self._is_step(place) else self._tags_by_step.spread(per_step)
 
     def to_steps(self, values: Floats, place: int) -> Floats:
-        if self._is_step(place):
-            return values
-        return sum_by(self._step_of_tag, values, len(self.design))
+        return values if self._is_step(place) else self._tags_by_step.sum(values)
 
     def _is_step(self, place: int) -> bool:
         return place == STEP or self.design.single_kc
@@ -102,24 +70,21 @@ class Block:
             links = links_of(self.design)
             return links, links.levels
         if KC in groupings:
-            keys = [self.from_steps(self.design.levels(g), TAG) for g in groupings[:-1]]
+            keys = [self._sorted(self.design.to_tags(self.design.levels(g))) for g in groupings[:-1]]
             keys.append(self._sorted(self.design.kc))
         else:
             keys = [self.design.levels(grouping) for grouping in groupings]
         if groupings == (STUDENT, ITEM):
             return Partition(), np.array(keys)
+        # Steps with several KCs stay sorted by student.
+        by_student = groupings == (STUDENT,) and not self.design.single_kc
+        if by_student or groupings in ((OVERALL,), (KC,), (STUDENT, KC)):
+            return partition_sorted(*keys)
         if groupings == (STUDENT,):
             first, last = int(keys[0].min()), int(keys[0].max())
-            return Partition(cell=compact(keys[0] - first)), np.arange(first, last + 1)[None]
-        if groupings in ((OVERALL,), (KC,), (STUDENT, KC)):
-            starts, lengths = runs(*keys)
-            partition = Partition(starts, lengths)
-            # reduceat pays for each run and bincount for each value; they cost alike at runs of 3.
-            if len(keys[0]) < 3 * len(starts):
-                partition = Partition(cell=compact(partition.spread(np.arange(len(starts)))))
-            return partition, np.array([key[starts] for key in keys])
+            return Scattered(keys[0] - first, last - first + 1), np.arange(first, last + 1)[None]
         cell, levels = distinct_pairs(keys[0], keys[1] if len(keys) == 2 else 0 * keys[0])
-        return Partition(cell=compact(cell)), levels[: len(keys)]
+        return Scattered(cell, levels.shape[1]), levels[: len(keys)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from skillfit.afm.terms import ITEM, KC, KC_COUNT, OVERALL, PRACTICE, STUDENT
-from skillfit.arrays import Ints, Mask, ranges, renumbering, starts_of
+from skillfit.arrays import Ints, Mask, ranges, renumbering, repeated, starts_of
 
 CACHED_STEPS = 65_536
 
@@ -59,7 +59,7 @@ class Design:
 
     def to_tags(self, per_step: np.ndarray) -> np.ndarray:
         """Repeat a step's value for each of its tags."""
-        return per_step if self.single_kc else np.repeat(per_step, self.kc_count)
+        return per_step if self.single_kc else per_step[repeated(self.kc_count)]
 
     def to_steps(self, per_tag: np.ndarray) -> np.ndarray:
         """Sum the tags of each step."""
@@ -77,7 +77,11 @@ class Design:
         return replace(self, **changed), numbers
 
     def where(self, keep: Mask) -> "Design":
-        return self if keep.all() else self._select(keep, self.to_tags(keep))
+        if keep.all():
+            return self
+        # Indices select several times faster than a random mask does.
+        steps = np.flatnonzero(keep)
+        return self._select(steps, steps if self.single_kc else np.flatnonzero(self.to_tags(keep)))
 
     def take(self, steps: Ints) -> "Design":
         if self.single_kc:

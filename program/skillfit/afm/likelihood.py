@@ -65,32 +65,36 @@ class Objective:
 
     def value(self, weights: Floats) -> float:
         named = self.layout.named(weights)
-        losses = map_parts(
-            lambda at: float(self._steps(at, named).losses.sum()),
-            range(len(self.layout.data.blocks)),
-        )
-        return sum(losses) + float((weights - self.centre) @ self.pull(weights)) / 2
+        blocks = range(len(self.layout.data.blocks))
+        loss = -sum(map_parts(lambda at: float(self._steps(at, named).logs.sum()), blocks))
+        return loss + float((weights - self.centre) @ self.pull(weights)) / 2
 
-    def expand(self, weights: Floats, *, expected: bool = False) -> Expansion:
-        """With `expected`, the Hessian is Fisher's information: its mean over the outcomes."""
-        named = self.layout.named(weights)
+    def expand(
+        self, weights: Floats, *, expected: bool = False, hessian: Parts | None = None
+    ) -> Expansion:
+        """With `expected`, the Hessian is Fisher's information: its mean over the outcomes.
+
+        A `hessian` from a point close by is taken as it is, which saves most of the work.
+        """
+        named, second = self.layout.named(weights), hessian is None
 
         def of_block(at: int) -> tuple[float, Derivatives]:
             steps = self._steps(at, named)
-            return float(steps.losses.sum()), steps.derivatives(expected)
+            return -float(steps.logs.sum()), steps.derivatives(second, expected)
 
-        loss, gradient, hessian = self.layout.add_up(of_block)
-        for grouping, precision in self.precisions.items():
-            hessian[grouping,] += precision
+        loss, gradient, found = self.layout.add_up(of_block, second=second)
+        for grouping, precision in self.precisions.items() if second else ():
+            found[grouping,] += precision
         pull = self.pull(weights)
-        return Expansion(loss + float((weights - self.centre) @ pull) / 2, gradient + pull, hessian)
+        value = loss + float((weights - self.centre) @ pull) / 2
+        return Expansion(value, gradient + pull, hessian or found)
 
     def by_kc(self, weights: Floats) -> Floats:
         """Each KC's share of the value: its penalty, and the loss of steps that have one KC."""
         layout, named, cells = self.layout, self.layout.named(weights), self.layout.data.cells(KC)
         shares = (layout.part(weights, KC) * layout.part(self.pull(weights), KC)).sum(axis=0) / 2
         for at, (partition, owned) in enumerate(zip(cells.partitions, cells.owned, strict=True)):
-            shares[owned] += partition.sum(self._steps(at, named).losses)
+            shares[owned] -= partition.sum(self._steps(at, named).logs)
         return shares
 
     def pull(self, weights: Floats) -> Floats:
@@ -127,7 +131,10 @@ def odds_against(logit: Floats) -> Floats:
 
 
 class StepLikelihood:
-    """The probabilities and the loss of some steps, from their odds of not knowing and slipping."""
+    """Some steps' probabilities and log-likelihoods, from their odds of not knowing and slipping.
+
+    The arithmetic is in place where it can be, since new arrays push others out of the cache.
+    """
 
     def __init__(self, correct: Floats, odds: Floats, slip_odds: Floats | None) -> None:
         self.correct, self.wrong = correct, 1 - correct
@@ -135,53 +142,65 @@ class StepLikelihood:
         self.slip_odds = slip_odds
         if slip_odds is not None:
             # 1 / P - 1 as a sum of positive terms, which keeps its digits when P is near 1.
-            self.odds = odds + slip_odds * (1 + odds)
-        self.probability = 1 / (1 + self.odds)
+            self.odds = odds * (1 + slip_odds)
+            self.odds += slip_odds
+        self.probability = _logistic(self.odds)
         # 1 - P = odds * P.
         likelihood = self.wrong * self.odds
         likelihood += self.correct
         likelihood *= self.probability
-        self.losses = np.negative(np.log(likelihood, out=likelihood), out=likelihood)
+        self.logs = np.log(likelihood, out=likelihood)
 
-    def derivatives(self, expected: bool) -> Derivatives:
+    def derivatives(self, second: bool, expected: bool) -> Derivatives:
+        """Of the loss."""
         probability = self.probability
         if self.slip_odds is None:
-            return {(A,): probability - self.correct, (A, A): probability * probability * self.odds}
-        known, steady = 1 / (1 + self.unknown_odds), 1 / (1 + self.slip_odds)
+            first: Derivatives = {(A,): probability - self.correct}
+            return {**first, (A, A): probability * probability * self.odds} if second else first
+        known, steady = _logistic(self.unknown_odds), _logistic(self.slip_odds)
         unknown, slip = known * self.unknown_odds, steady * self.slip_odds
         # With r = (P - y) / (1 - P): d/da = r (1 - s(a)), and
         # d2/da2 = r (1 + r) (1 - s(a))^2 - r s(a) (1 - s(a)). Likewise for b.
         odds_for = 1 / self.odds
-        r = self.wrong * odds_for - self.correct
+        r = self.wrong * odds_for
+        r -= self.correct
         by_a, by_b = r * unknown, r * slip
+        if not second:
+            return {(A,): by_a, (B,): by_b}
         # Over the outcomes, r has mean 0 and r (1 + r) has mean P / (1 - P).
-        outer = odds_for if expected else r * (1 + r)
-        outer_a = outer * unknown
-        aa, ab, bb = outer_a * unknown, outer_a * slip, outer * slip * slip
+        outer = odds_for if expected else np.multiply(r, np.add(r, 1, out=odds_for), out=odds_for)
+        ab = outer * unknown
+        aa = np.multiply(ab, unknown, out=unknown)
+        ab *= slip
+        bb = np.multiply(outer, np.square(slip, out=slip), out=outer)
         if not expected:
-            aa -= by_a * known
-            bb -= by_b * steady
+            aa -= np.multiply(by_a, known, out=known)
+            bb -= np.multiply(by_b, steady, out=r)
         return {(A,): by_a, (B,): by_b, (A, A): aa, (A, B): ab, (B, B): bb}
+
+
+def _logistic(odds_against: Floats) -> Floats:
+    total = odds_against + 1
+    return np.divide(1, total, out=total)
 
 
 class _AveragedLikelihood:
     """The mean over a normal logit a, by Gauss-Hermite quadrature at 0 and +-sqrt(3) SD."""
 
+    _SHARES = np.array([1, 4, 1]) / 6
+
     def __init__(
         self, correct: Floats, odds: Floats, slip_odds: Floats | None, node: Floats
     ) -> None:
         self.node, shift = node, odds_against(node)
-        self.points = [
-            StepLikelihood(correct, o, slip_odds) for o in (odds * shift, odds, odds / shift)
-        ]
-        self.losses = (
-            self.points[0].losses + 4 * self.points[1].losses + self.points[2].losses
-        ) / 6
+        at_nodes = np.array([odds * shift, odds, odds / shift])
+        self.points = StepLikelihood(correct, at_nodes, slip_odds)
+        self.logs = self._SHARES @ self.points.logs
 
-    def derivatives(self, expected: bool) -> Derivatives:
-        up, middle, down = (point.derivatives(expected) for point in self.points)
-        mean = {key: (up[key] + down[key] + 4 * middle[key]) / 6 for key in middle}
-        if not expected:
+    def derivatives(self, second: bool, expected: bool) -> Derivatives:
+        at_nodes = self.points.derivatives(second, expected)
+        mean = {key: self._SHARES @ each for key, each in at_nodes.items()}
+        if second and not expected:
             # Twice the derivative by the variance. It stays smooth where the nodes lie far apart.
-            mean[A, A] = (up[A,] - down[A,]) / (2 * self.node)
+            mean[A, A] = (at_nodes[A,][0] - at_nodes[A,][2]) / (2 * self.node)
         return mean

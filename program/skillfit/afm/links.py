@@ -7,8 +7,9 @@ of a step's value times a covariate of each KC, where None stands for 1.
 import numpy as np
 
 from skillfit.afm.design import Design
+from skillfit.afm.partitions import Scattered, partition_sorted
 from skillfit.afm.terms import KC
-from skillfit.arrays import Floats, Ints, distinct_pairs, ranges, starts_of, sum_by
+from skillfit.arrays import Floats, Ints, repeated, stable_order
 
 Covariates = tuple[str | None, str | None]
 # BLAS does about this many multiplications in the time that one listed link takes.
@@ -24,16 +25,19 @@ def links_of(design: Design) -> "ListedLinks | DenseLinks":
 
 
 class ListedLinks:
-    """For steps with few KCs: each link's step, cell and two tags."""
+    """For steps with few KCs: each link's step and two tags, in the order of the cells."""
 
     def __init__(self, design: Design) -> None:
-        tag = np.arange(len(design.kc), dtype=np.int32)
-        later = design.to_tags(starts_of(design.kc_count) + design.kc_count) - tag - 1
-        one, other = np.repeat(tag, later), ranges(tag + 1, later).astype(np.int32)
-        swap = design.kc[one] > design.kc[other]
-        self._design, self._tags = design, (np.where(swap, other, one), np.where(swap, one, other))
-        self._step = design.to_tags(np.arange(len(design), dtype=np.int32))[one]
-        self._cell, self.levels = distinct_pairs(*(design.kc[tags] for tags in self._tags))
+        step, tag = repeated(design.kc_count), np.arange(len(design.kc), dtype=np.int32)
+        later = np.cumsum(design.kc_count, dtype=np.int32)[step] - tag - 1
+        one = repeated(later)
+        other = np.arange(len(one), dtype=np.int32) - (np.cumsum(later) - later - tag - 1)[one]
+        swap = (other - one) * (design.kc[one] > design.kc[other])
+        tags = one + swap, other - swap
+        order = stable_order(*(design.kc[side] for side in tags))
+        self._design, self._tags = design, [side[order].astype(np.int32) for side in tags]
+        self._by_cell, self.levels = partition_sorted(*(design.kc[side] for side in self._tags))
+        self._by_step = Scattered(step[self._tags[0]], len(design))
         self._covariates: dict[tuple[str, int], np.ndarray] = {}
 
     def _times(self, values: Floats, covariates: Covariates) -> Floats:
@@ -44,12 +48,11 @@ class ListedLinks:
         return values
 
     def sums(self, per_step: Floats, wanted: list[Covariates]) -> list[Floats]:
-        values, cell = per_step.take(self._step), self._cell.astype(np.intp)
-        return [sum_by(cell, self._times(values, covariates)) for covariates in wanted]
+        values = self._by_step.spread(per_step)
+        return [self._by_cell.sum(self._times(values, covariates)) for covariates in wanted]
 
     def to_steps(self, per_cell: Floats, covariates: Covariates) -> Floats:
-        values = self._times(per_cell.take(self._cell), covariates)
-        return sum_by(self._step, values, len(self._design))
+        return self._by_step.sum(self._times(self._by_cell.spread(per_cell), covariates))
 
 
 class DenseLinks:
@@ -65,7 +68,7 @@ class DenseLinks:
         if covariate not in self._matrices:
             design = self._design
             matrix = self._matrices[covariate] = np.zeros((len(design), len(self._kcs)))
-            at = design.to_tags(np.arange(len(design))), self._kcs.searchsorted(design.kc)
+            at = repeated(design.kc_count), self._kcs.searchsorted(design.kc)
             matrix[at] = design.covariate(covariate, KC) if covariate else 1
         return self._matrices[covariate]
 

@@ -6,12 +6,14 @@ import numpy as np
 
 from skillfit.afm.likelihood import Expansion, Objective
 from skillfit.afm.system import ReducedSystem, invert_each, times_each, within
+from skillfit.afm.terms import STUDENT
 from skillfit.arrays import Floats, Mask
 
 # How far, in logits, a level may move on its own gradient in one step.
 _RADIUS = 2.0
 # Curvature that every direction keeps, so that those which the data leave free do not drift.
 _FLOOR = 1e-10
+_IMMOVABLE = 1e30
 _LIMIT_ROUNDS = 4
 
 
@@ -34,6 +36,9 @@ def newton_step(
         gradient, kept = layout.part(here.gradient, grouping), layout.part(free, grouping)
         own = hessian[grouping,] + _convexity(within(hessian[grouping,], kept), gradient, kept)
         hessian[grouping,] = own * (1 + damping * np.eye(len(own))[:, :, None])
+    # The students are eliminated, so one that is held gets a curvature against which nothing moves.
+    held = layout.part(lower == upper, STUDENT)
+    hessian[STUDENT,] += _IMMOVABLE * held * np.eye(len(held))[:, :, None]
     system, move = ReducedSystem(layout, hessian), np.zeros_like(start)
     residual = right = system.reduce(-here.gradient)
     for _ in range(_LIMIT_ROUNDS):
@@ -53,7 +58,7 @@ def newton_step(
     end[system.students] += system.complete(move, -here.gradient)[system.students]
     # right.x - x'Mx / 2, where Mx = right - residual, and the fall that students bring alone.
     fall = move @ (right + residual) + here.gradient @ system.students_alone(here.gradient)
-    return NewtonStep(end, float(fall) / 2)
+    return NewtonStep(end.clip(lower, upper), float(fall) / 2)
 
 
 def _convexity(own: Floats, gradient: Floats, free: Mask) -> Floats:

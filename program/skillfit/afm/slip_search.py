@@ -26,6 +26,8 @@ _PROMISING = 3.0
 # A pilot has this many steps, and as many for each KC, and is at most this share of the data.
 _PILOT_STEPS, _PILOT_STEPS_A_KC, _PILOT_SHARE = 20_000, 100, 0.25
 _PILOT_STUDENTS, _PILOT_TOLERANCE, _RARE_SLIPS = 30, 0.3, 4.0
+# While a step expects more than this for each KC, the search from a pilot is far from its end.
+_FAR_A_KC = 0.2
 
 
 def fit_afm_s(data: Blocks, afm: Solution, tolerance: float = TOLERANCE) -> Solution:
@@ -125,5 +127,6 @@ def fit_afm_s_from_pilot(
         start[name] = (weights - (low + high) / 2) * stretch + (new_low + new_high) / 2
     layout = Layout(data, AFM_S_TERMS)
     objective = Objective(layout)
-    found = minimise(objective, layout.vector(start).clip(objective.lower, objective.upper))
+    weights = layout.vector(start).clip(objective.lower, objective.upper)
+    found = minimise(objective, weights, scoring_above=_FAR_A_KC * design.kcs)
     return as_solution(layout, found) if found.value < afm.objective else None

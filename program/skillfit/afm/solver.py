@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
+
+import numpy as np
 
 from skillfit.afm.layout import Parts
 from skillfit.afm.likelihood import Expansion, Objective
@@ -14,6 +17,9 @@ _MAX_STEPS = 500
 _LEAST_DAMPING, _MOST_DAMPING = 1e-2, 1e9
 # Bounds on the fall that a step achieves, as a share of the fall that it expects.
 _POOR_GAIN, _TAIL_GAIN = 0.1, 1.15
+# Until some weight has moved this far, the Hessian is kept. Over the second distance, a step's
+# expected fall is as good as the real one.
+_CLOSE_BY, _QUADRATIC = 0.05, 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +38,14 @@ def minimise(
     *,
     tolerance: float = TOLERANCE,
     is_pointless: Callable[[Floats, float], bool] | None = None,
+    scoring_above: float = inf,
 ) -> Minimum:
-    """The search is given up where a Newton step's end and expected value `is_pointless`."""
-    here = objective.expand(weights)
+    """The search is given up where a Newton step's end and expected value `is_pointless`.
+
+    While steps expect more than `scoring_above`, Fisher's information stands in for the Hessian.
+    """
+    scoring = scoring_above < inf
+    here, drift = objective.expand(weights, expected=scoring), 0.0
     # Far from its minimum, a slipping model's quadratic is too rough to be worth solving closely.
     damping, accuracy = 0.0, 0.1 if objective.slips else 0.01
     for _ in range(_MAX_STEPS):
@@ -43,12 +54,18 @@ def minimise(
             if is_pointless(move.end, here.value - move.expected_fall):
                 break
         if move and abs(move.expected_fall) * (1 + damping) < tolerance:
-            value = objective.value(move.end)
-            if value <= here.value:
-                return Minimum(move.end, value, True, here.hessian)
-            return Minimum(weights, here.value, True, here.hessian)
-        if move and (better := _search_line(objective, weights, here.value, move)):
-            weights, here = better
+            return _last_move(objective, weights, here, move)
+        found = None
+        if move and move.expected_fall >= 0:
+            drift += inf if scoring else _distance(weights, move.end)
+            scoring = scoring and move.expected_fall > scoring_above
+            kept = here.hessian if drift < _CLOSE_BY else None
+            there = objective.expand(move.end, expected=scoring, hessian=kept)
+            found = _search_line(objective, weights, here.value, move, there.value)
+        if move and found is not None:
+            whole = found is move.end
+            weights, here = found, there if whole else objective.expand(found, expected=scoring)
+            drift = drift if whole and kept else 0.0
             damping = damping / 10 if damping > _LEAST_DAMPING / 100 else 0.0
             # Solve more exactly as the steps shrink, to keep Newton's convergence.
             accuracy = min(accuracy, max(0.01, 1e-3 * move.expected_fall**0.5))
@@ -59,25 +76,34 @@ def minimise(
     return Minimum(weights, here.value, False, here.hessian)
 
 
+def _distance(one: Floats, other: Floats) -> float:
+    return float(np.abs(one - other).max())
+
+
+def _last_move(objective: Objective, start: Floats, here: Expansion, move: NewtonStep) -> Minimum:
+    exact = _distance(start, move.end) < _QUADRATIC
+    value = here.value - move.expected_fall if exact else objective.value(move.end)
+    if value <= here.value:
+        return Minimum(move.end, value, True, here.hessian)
+    return Minimum(start, here.value, True, here.hessian)
+
+
 def _search_line(
-    objective: Objective, start: Floats, value: float, move: NewtonStep
-) -> tuple[Floats, Expansion] | None:
-    """A point along `move` that is better than `value`, and the expansion there."""
+    objective: Objective, start: Floats, value: float, move: NewtonStep, end_value: float
+) -> Floats | None:
+    """A point along `move` that is better than `value`."""
 
     def at(length: float) -> Floats:
         return (start + length * (move.end - start)).clip(objective.lower, objective.upper)
 
-    if move.expected_fall < 0:
-        return None
-    there = objective.expand(move.end)
-    gain = (value - there.value) / move.expected_fall
+    gain = (value - end_value) / move.expected_fall
     if gain < _POOR_GAIN:
         for length in (1 / 2, 1 / 4, 1 / 16):
             if value - objective.value(at(length)) > _POOR_GAIN * length * move.expected_fall:
-                return at(length), objective.expand(at(length))
+                return at(length)
         return None
     # On a tail like exp(-x), Newton moves by 1 and gains 1.26 times what it expects: go further.
-    length, best = 1, there.value
+    length, best = 1, end_value
     while gain > _TAIL_GAIN and (far := objective.value(at(2 * length))) < best - TOLERANCE / 10:
         length, best = 2 * length, far
-    return (move.end, there) if length == 1 else (at(length), objective.expand(at(length)))
+    return move.end if length == 1 else at(length)
