@@ -2,23 +2,29 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, wait
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
+from importlib import import_module
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from skillfit.errors import InputError, SkillfitError
 from skillfit.progress import tracked
-from skillfit.threads import has_helpers, helped_by, start
+from skillfit.threads import Runner, has_helpers, helped_by, start, stop_if_dismissed
 
 Result = TypeVar("Result")
 
-# Starting worker processes costs about this much, so shorter work runs in the caller.
-_WORTH_WORKERS_SECONDS = 1.5
+# Starting a worker process takes about this long, so shorter work runs in the caller.
+_WORTH_WORKERS_SECONDS = 0.8
+# A worker ends by itself after this long without work, as when its caller has been killed.
+_IDLE_SECONDS = 300
+_HEED_SECONDS = 0.1
 _CONNECT_SECONDS = 10
 # Arrow sizes its pool for computing by OMP_NUM_THREADS.
 _POOL_SIZES = (
@@ -89,21 +95,24 @@ def run_tasks(
     workers: Workers,
     label: str,
     expected_seconds: float = float("inf"),
-    threads: int | None = None,
+    at_once: int | None = None,
+    as_threads: bool = False,
 ) -> Iterator[Result]:
-    """Yield `function(*task)` for each task, in order.
+    """Yield `function(*task)` for each task, in order, with at most `at_once` running here.
 
-    `threads` asks for at most that many threads in place of processes. That suits tasks that
-    share large arrays and spend their time in NumPy. Inside `sharing_cores` these begin at once,
-    beside the caller; all other tasks begin when the first result is asked for.
+    The caller works on them too. The other workers are processes, unless `as_threads`, which suits
+    tasks that share large arrays. Inside `sharing_cores` these begin at once, beside the caller;
+    otherwise they begin when the first result is asked for.
     """
+    calls = [partial(function, *task) for task in tasks]
+    if workers.scheduler is not None:
+        return tracked(_on_cluster(calls, workers.scheduler), label, len(calls))
     short = workers.jobs is None and expected_seconds < _WORTH_WORKERS_SECONDS
-    if short or workers.jobs == 1 or len(tasks) < 2:
-        threads = 1
-    if workers.scheduler is not None or threads is None:
-        return tracked(_on_processes(function, tasks, workers), label, len(tasks))
-    begin = partial(start, [partial(function, *task) for task in tasks], threads)
-    return tracked(begin() if has_helpers() else _sharing(workers, begin), label, len(tasks))
+    at_once = 1 if short or len(calls) < 2 else min(workers.limit, at_once or len(calls))
+    begin = partial(start, calls, at_once)
+    if not as_threads:
+        begin = partial(begin, partial(_own_process, function.__module__))
+    return tracked(begin() if has_helpers() else _sharing(workers, begin), label, len(calls))
 
 
 def _sharing(workers: Workers, begin: Callable[[], Iterator[Result]]) -> Iterator[Result]:
@@ -111,27 +120,49 @@ def _sharing(workers: Workers, begin: Callable[[], Iterator[Result]]) -> Iterato
         yield from begin()
 
 
-def _on_processes(
-    function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], workers: Workers
-) -> Iterator[Result]:
-    import joblib
-
-    local = joblib.parallel_config("loky", n_jobs=min(workers.limit, len(tasks)))
-    with one_blas_thread(), local, _cluster(workers.scheduler):
-        calls = (joblib.delayed(_run_task)(function, *task) for task in tasks)
-        yield from joblib.Parallel(return_as="generator")(calls)
-
-
-def _run_task(function: Callable[..., Result], *arguments: Any) -> Result:
-    with one_blas_thread():
-        return function(*arguments)
-
-
 @contextmanager
-def _cluster(scheduler: str | None) -> Iterator[None]:
-    if scheduler is None:
-        yield
-        return
+def _own_process(module: str) -> Iterator[Runner]:
+    """A process for a helper thread, which then takes no turns at the interpreter.
+
+    It is ready when it has imported `module`. Until then, the caller may take all of the work.
+    """
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    process = ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, initializer=_prepare_worker)
+
+    def run(call: Callable[[], Result]) -> Result:
+        future = process.submit(_run_task, call)
+        try:
+            while not wait([future], _HEED_SECONDS).done:
+                stop_if_dismissed()
+        except CancelledError:
+            process.shutdown(kill_workers=True)
+            raise
+        return future.result()
+
+    try:
+        process.submit(_import, module).result()
+        yield run
+    finally:
+        process.shutdown(wait=False)
+
+
+def _prepare_worker() -> None:
+    # Ctrl-C reaches the workers too, and it is the caller's to stop them.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    tune_process()
+
+
+def _import(module: str) -> None:
+    import_module(module)
+
+
+def _run_task(call: Callable[[], Result]) -> Result:
+    with one_blas_thread():
+        return call()
+
+
+def _on_cluster(calls: Sequence[Callable[[], Result]], scheduler: str) -> Iterator[Result]:
     import joblib
 
     try:
@@ -145,4 +176,5 @@ def _cluster(scheduler: str | None) -> Iterator[None]:
             f"No Dask scheduler answers at {scheduler}; check the address, or leave it out."
         ) from error
     with client, joblib.parallel_config("dask", n_jobs=-1):
-        yield
+        delayed = (joblib.delayed(_run_task)(call) for call in calls)
+        yield from joblib.Parallel(return_as="generator")(delayed)

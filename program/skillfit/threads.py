@@ -4,17 +4,20 @@ Work is offered to the helpers, and whoever needs a result that none of them has
 itself. So nothing waits in a queue, and without helpers all of it runs in the caller, in order.
 """
 
+import operator
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import partial
 from threading import Event
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
+Runner = Callable[[Callable[[], Any]], Any]
+"""Makes a call, here or elsewhere, and returns its result."""
 
 # More threads than this on the parts of one piece of work would mostly wait for the interpreter.
 _PARTS_AT_ONCE = 4
@@ -34,13 +37,15 @@ class _Task(Generic[Result]):
         self.run = partial(_claim, [(call, self.future)])
 
 
-def _claim(unclaimed: list[tuple[Callable[[], Result], Future[Result]]]) -> None:
+def _claim(
+    unclaimed: list[tuple[Callable[[], Result], Future[Result]]], runner: Runner = operator.call
+) -> None:
     try:
         call, future = unclaimed.pop()
     except IndexError:
         return
     try:
-        future.set_result(call())
+        future.set_result(runner(call))
     except Exception as error:
         future.set_exception(error)
 
@@ -69,18 +74,26 @@ def has_helpers() -> bool:
     return _helpers.get() is not None
 
 
-def start(calls: Sequence[Callable[[], Result]], at_once: int) -> Iterator[Result]:
+def start(
+    calls: Sequence[Callable[[], Result]],
+    at_once: int,
+    open_runner: Callable[[], AbstractContextManager[Runner]] = lambda: nullcontext(operator.call),
+) -> Iterator[Result]:
     """Helpers begin now, and the caller joins in when it asks for the results, which are in order.
 
-    No more than `at_once` threads work on the calls, the caller included.
+    No more than `at_once` threads work on the calls, the caller included. Each helper makes its
+    calls through a runner of its own. One that cannot open it leaves them to the others.
     """
     waiting = deque(map(_Task, calls))
     runs = [task.run for task in waiting]
 
     def work() -> None:
-        for run in runs:
-            _stop_if_dismissed()
-            run()
+        if not waiting:
+            return
+        with open_runner() as runner:
+            for run in runs:
+                stop_if_dismissed()
+                run(runner)
 
     if helpers := _helpers.get():
         for _ in range(min(at_once - 1, len(calls))):
@@ -93,7 +106,7 @@ def map_parts(function: Callable[[Part], Result], parts: Iterable[Part]) -> Iter
     helpers = None if isinstance(parts, Sequence) and len(parts) < 2 else _helpers.get()
     waiting: deque[_Task[Result]] = deque()
     for part in parts:
-        _stop_if_dismissed()
+        stop_if_dismissed()
         waiting.append(_Task(partial(function, part)))
         if helpers:
             helpers.submit(waiting[-1].run)
@@ -112,6 +125,6 @@ def _first_result(waiting: deque[_Task[Result]]) -> Result:
     return waiting.popleft().future.result()
 
 
-def _stop_if_dismissed() -> None:
+def stop_if_dismissed() -> None:
     if (dismissed := _dismissed.get()) and dismissed.is_set():
         raise CancelledError

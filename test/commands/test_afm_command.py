@@ -178,5 +178,5 @@ def test_folds_and_writers_beside_the_other_work_change_no_byte(frame, tmp_path,
         return {path.name: path.read_bytes() for path in results}
 
     alone = written(1)
-    monkeypatch.setattr("skillfit.study.fitting._THREADS_FROM_STEPS", 1)
+    monkeypatch.setattr("skillfit.study.fitting._THREADS_FROM_TAGS", 1)
     assert written(3) == alone and alone["cv_folds.csv"].count(b"\n") == 25

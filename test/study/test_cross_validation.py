@@ -88,7 +88,7 @@ def test_results_follow_the_seed_and_not_the_workers_or_the_row_order():
 
 
 def test_threads_give_the_serial_results(monkeypatch):
-    monkeypatch.setattr("skillfit.study.fitting._THREADS_FROM_STEPS", 1)
+    monkeypatch.setattr("skillfit.study.fitting._THREADS_FROM_TAGS", 1)
     one, many = (skillfit.cross_validate(simulated(), jobs=jobs).folds for jobs in (1, 4))
     pd.testing.assert_frame_equal(one, many, check_exact=True)
 

@@ -20,8 +20,8 @@ from skillfit.study.model import check_size, terms_of
 from skillfit.study.sample import BASELINE, Sample
 from skillfit.study.tally import EXACT_STEPS, FoldScore, RepeatScore, tally_steps
 
-# From this size on a fit spends its time inside NumPy, so threads work, and they share the data.
-_THREADS_FROM_STEPS = 200_000
+# From this size on fits run as threads, which share the data. Smaller ones would take turns.
+_THREADS_FROM_TAGS = 5_000_000
 # Fits at once hold at most this many tags between them, which is about 5 GiB.
 _TAGS_AT_ONCE = 80_000_000
 
@@ -108,8 +108,8 @@ def fit_samples(
 
 
 def can_run_beside(sample: Sample) -> bool:
-    """Whether folds run as threads, and leave room for the adjusted fits, which take three's."""
-    return _THREADS_FROM_STEPS <= len(sample.design.kc) <= _TAGS_AT_ONCE // 4
+    """Whether the folds leave room for the adjusted fits, which take as much as three do."""
+    return len(sample.design.kc) <= _TAGS_AT_ONCE // 4
 
 
 def start_fitting(
@@ -142,7 +142,8 @@ def start_fitting(
         workers=workers,
         label="Fitting",
         expected_seconds=seconds,
-        threads=max(_TAGS_AT_ONCE // tags, 1) if tags >= _THREADS_FROM_STEPS else None,
+        at_once=max(_TAGS_AT_ONCE // tags, 1),
+        as_threads=tags >= _THREADS_FROM_TAGS,
     )
     return partial(_gather, results, [(result, split) for result, (split, _) in plan], done)
 
