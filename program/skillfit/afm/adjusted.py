@@ -14,10 +14,10 @@ from skillfit.afm.blocks import Blocks
 from skillfit.afm.covariance import Covariance, invert_by_level, level_covariances
 from skillfit.afm.layout import Layout, Parts
 from skillfit.afm.likelihood import Objective
+from skillfit.afm.own_blocks import times_each
 from skillfit.afm.posterior import Posterior, overall_loadings
 from skillfit.afm.solution import Solution
 from skillfit.afm.solver import minimise
-from skillfit.afm.system import times_each
 from skillfit.afm.terms import ITEM, KC, OVERALL, Weights, adjusted_terms
 from skillfit.afm.variance_priors import Variances
 from skillfit.arrays import Floats

@@ -70,7 +70,9 @@ class Block:
             links = links_of(self.design)
             return links, links.levels
         if KC in groupings:
-            keys = [self._sorted(self.design.to_tags(self.design.levels(g))) for g in groupings[:-1]]
+            keys = [
+                self._sorted(self.design.to_tags(self.design.levels(g))) for g in groupings[:-1]
+            ]
             keys.append(self._sorted(self.design.kc))
         else:
             keys = [self.design.levels(grouping) for grouping in groupings]

@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 
 from skillfit.afm.blocks import Groupings
 from skillfit.afm.layout import Layout, Parts
-from skillfit.afm.system import invert_each, less_items, sum_each, times_each
+from skillfit.afm.own_blocks import invert_each, less_items, sum_each, times_each
 from skillfit.afm.terms import ITEM, KC, OVERALL, STUDENT, Terms
 from skillfit.arrays import Floats
 

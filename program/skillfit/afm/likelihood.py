@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skillfit.afm.layout import Derivatives, Layout, Parts
-from skillfit.afm.system import times_each
+from skillfit.afm.own_blocks import times_each
 from skillfit.afm.terms import KC, KNOWING, NOT_SLIPPING, Weights
 from skillfit.arrays import Floats
 from skillfit.threads import map_parts

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from skillfit.afm.likelihood import Expansion, Objective
-from skillfit.afm.system import ReducedSystem, invert_each, times_each, within
+from skillfit.afm.own_blocks import invert_each, times_each, within
+from skillfit.afm.system import ReducedSystem
 from skillfit.afm.terms import STUDENT
 from skillfit.arrays import Floats, Mask
 
@@ -42,7 +43,7 @@ def newton_step(
     system, move = ReducedSystem(layout, hessian), np.zeros_like(start)
     residual = right = system.reduce(-here.gradient)
     for _ in range(_LIMIT_ROUNDS):
-        solved = system.solve(residual, free, accuracy)
+        solved = system.solve(residual, free, accuracy, amend=True)
         if solved is None:
             return None
         wanted = start + move + solved[0]

@@ -11,55 +11,15 @@ import numpy as np
 
 from skillfit.afm.layout import Layout, Parts
 from skillfit.afm.matrices import as_matrix
+from skillfit.afm.own_blocks import invert_each, less_items, times_each, within
 from skillfit.afm.terms import ITEM, KC, OVERALL, STUDENT
-from skillfit.arrays import Floats, Ints, Mask, sum_by
+from skillfit.arrays import Floats, Mask
 
 _CG_ITERATIONS = 500
 _CLOSE = 1e-4
-
-
-def invert_each(blocks: Floats) -> tuple[Floats, Floats]:
-    """The inverses of (m, m, levels) symmetric blocks, and their pivots (m, levels).
-
-    LAPACK would spend most of its time on starting each of these tiny problems.
-    """
-    swept, pivots = blocks.copy(), np.empty(blocks.shape[1:])
-    for at, pivot in enumerate(pivots):
-        pivot[:] = swept[at, at]
-        row = swept[at] / pivot
-        swept -= swept[:, at, None] * row
-        swept[at] = swept[:, at] = row
-        swept[at, at] = -1 / pivot
-    return -swept, pivots
-
-
-def times_each(blocks: Floats, vectors: Floats) -> Floats:
-    return np.einsum("ijk,jk->ik", blocks, vectors)
-
-
-def sum_each(levels: Ints, values: Floats, size: int) -> Floats:
-    """Sum (..., cells) by the cells' levels, into (..., size)."""
-    levels = levels.astype(np.intp)
-    sums = [sum_by(levels, row, size) for row in values.reshape(-1, len(levels))]
-    return np.reshape(sums, (*values.shape[:-1], size))
-
-
-def less_items(layout: Layout, hessian: Parts, grouping: str) -> tuple[Floats, Floats]:
-    """A grouping's own blocks with the items eliminated, and how each cell's item leans on it.
-
-    Items have one term. The lean is the cell's crossing over the item's curvature, (m, cells).
-    """
-    key = (STUDENT, ITEM) if grouping == STUDENT else (ITEM, grouping)
-    levels = dict(zip(key, layout.data.cells(*key).levels, strict=True))
-    crossing = hessian[key].reshape(len(layout.groupings[grouping]), -1)
-    lean = crossing / hessian[ITEM,][0, 0][levels[ITEM]]
-    explained = sum_each(levels[grouping], crossing[:, None] * lean, layout.data.sizes[grouping])
-    return hessian[grouping,] - explained, lean
-
-
-def within(blocks: Floats, free: Mask) -> Floats:
-    """The blocks with the identity in the place of held weights."""
-    return np.where(free[:, None] & free, blocks, np.eye(len(free))[:, :, None])
+# From this many elements on, the products take most of the time, and it pays to save some.
+_LARGE = 100_000
+_NO_CURVATURE = 1e-6
 
 
 class ReducedSystem:
@@ -74,6 +34,9 @@ class ReducedSystem:
         others = {key: part for key, part in hessian.items() if STUDENT not in key}
         self._to_students, self._from_students = as_matrix(layout, crossings)
         self._among_others = as_matrix(layout, others, symmetric=True)[0]
+        self._large = sum(part.size for part in hessian.values()) >= _LARGE
+        self._flat: Floats | None = None
+        self._enough = 0.0
 
     def students_alone(self, right: Floats) -> Floats:
         """D^-1 times the students' part of `right`, and 0 elsewhere."""
@@ -97,16 +60,20 @@ class ReducedSystem:
         students = self.students_alone(self._to_students @ x)
         return self._among_others @ x - self._from_students @ students
 
-    def solve(self, right: Floats, free: Mask, accuracy: float) -> tuple[Floats, Floats] | None:
+    def solve(
+        self, right: Floats, free: Mask, accuracy: float, *, amend: bool = False
+    ) -> tuple[Floats, Floats] | None:
         """The x, 0 outside `free`, that solves the free rows, and the matrix times x.
 
-        None if the matrix is not positive definite.
+        None if the matrix is not positive definite. To `amend` the last solution of a large system,
+        its error is allowed again, however small `right` is.
         """
         precondition = self._preconditioner(free)
         x, residual = np.zeros_like(right), right.copy()
         direction = precondition(residual)
         size = float(residual @ direction)
-        enough = max(size * accuracy**2, 1e-14)
+        allowed = self._enough if amend and self._large else 1e-14
+        enough = self._enough = max(size * accuracy**2, allowed)
         for _ in range(_CG_ITERATIONS):
             if size <= enough:
                 break
@@ -143,26 +110,41 @@ class ReducedSystem:
         for grouping, blocks in own.items():
             kept = layout.part(free, grouping)
             inverses[grouping] = invert_each(within(blocks, kept))[0] * (kept[:, None] & kept)
-        shift = self._common_shift(free)
 
-        def precondition(residual: Floats) -> Floats:
+        def by_level(residual: Floats) -> Floats:
             if lean:
                 residual = residual - lean[1] @ residual
-            solved = shift * (shift @ residual)
+            solved = np.zeros(len(residual))
             for grouping, inverse in inverses.items():
-                part = layout.part(solved, grouping)
-                part += times_each(inverse, layout.part(residual, grouping))
+                layout.part(solved, grouping)[:] = times_each(
+                    inverse, layout.part(residual, grouping)
+                )
             return solved - lean[0] @ solved if lean else solved
 
-        return precondition
+        if self._flat is None:
+            self._flat = self._flat_directions(free, by_level)
+        flat = self._flat * free
+        return lambda residual: by_level(residual) + (flat @ residual) @ flat
 
-    def _common_shift(self, free: Mask) -> Floats:
-        """In AFM with one KC a step, all intercepts can rise together while the students fall.
+    def _flat_directions(self, free: Mask, by_level: Callable[[Floats], Floats]) -> Floats:
+        """Moves that are far less curved than the own blocks show, scaled to a curvature of 1.
 
-        Only the students' penalty resists that, which the own blocks do not show.
+        All intercepts can rise together while the students fall, and each OVERALL weight can move
+        while the levels make up for it. Only penalties resist the first in AFM with one KC a step.
         """
-        shift = np.zeros(len(free))
-        if self.layout.data.single_kc and not {ITEM, OVERALL} & set(self._others):
-            resistance = max((1 - self._student_inverse[0, 0]).sum(), 1)
-            self.layout.part(shift, KC)[0] = self.layout.part(free, KC)[0] / resistance**0.5
-        return shift
+        layout, overall = self.layout, self.layout.slices.get(OVERALL, slice(0, 0))
+        moves = np.zeros((1 + overall.stop - overall.start, layout.size))
+        layout.part(moves[0], KC)[0] = layout.part(free, KC)[0]
+        if layout.data.single_kc and self._others == [KC]:
+            return moves / max((1 - self._student_inverse[0, 0]).sum(), 1) ** 0.5
+        if not self._large:
+            return moves[:0]
+        for at, move in enumerate(moves[1:], overall.start):
+            move[at] = free[at]
+            move[: overall.start] -= by_level(self._among_others @ move)[: overall.start]
+        crossed = [self._to_students @ move for move in moves]
+        curvature = np.inner(moves, [self._among_others @ move for move in moves])
+        curvature -= np.inner(crossed, [self.students_alone(each) for each in crossed])
+        values, vectors = np.linalg.eigh(curvature)
+        curved = values > _NO_CURVATURE
+        return (vectors[:, curved] / values[curved] ** 0.5).T @ moves

@@ -10,9 +10,9 @@ from skillfit.afm.blocks import Blocks
 from skillfit.afm.design import Design
 from skillfit.afm.laplace import penalised
 from skillfit.afm.layout import Layout
+from skillfit.afm.own_blocks import invert_each
 from skillfit.afm.solution import Solution
 from skillfit.afm.solver import minimise
-from skillfit.afm.system import invert_each
 from skillfit.afm.terms import ITEM, KC, STUDENT
 from skillfit.arrays import Floats, Ints, Mask
 from skillfit.data.steps import Steps
