@@ -36,7 +36,7 @@ def fitted(real, random):
 
 
 def one_run(steps, real, truth, item_sd, slip, slip_sd, random):
-    sample = select_sample(steps, real.kc_model).with_items(steps)
+    sample = select_sample(steps, real.kc_model).with_items()
     design, (intercept, slope) = sample.design, truth(real, random)
     ability = random.normal(0, STUDENT_SD, design.students)
     logit = ability[design.student] + random.normal(0, item_sd, design.items)[design.item]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skillfit.afm.blocks import Blocks
+from skillfit.afm.blocks import Block, Blocks
 from skillfit.afm.layout import Layout
 from skillfit.afm.likelihood import Objective
 from skillfit.afm.solution import Solution
@@ -18,6 +18,9 @@ from skillfit.afm.terms import (
 )
 from skillfit.arrays import Floats
 
+# A slope starts at 0 unless its information is above this, which is an error of 0.05.
+_CLEAR_SLOPE = 400
+
 
 def fit_afm(data: Blocks) -> Solution:
     layout = Layout(data, AFM_TERMS)
@@ -30,16 +33,26 @@ def as_solution(layout: Layout, found: Minimum) -> Solution:
 
 def count_outcomes(data: Blocks, grouping: str) -> Floats:
     """For each level: steps and correct steps. For KCs, also both after the first opportunity."""
-    cells = data.cells(grouping)
-    counts = np.zeros((4 if grouping == KC else 2, data.sizes[grouping]))
-    for block, partition, owned in zip(data.blocks, cells.partitions, cells.owned, strict=True):
-        correct = block.from_steps(block.correct.astype(float), cells.place)
-        counted = [np.ones(len(correct)), correct]
+
+    def counted(block: Block, place: int) -> list[Floats]:
+        correct = block.from_steps(block.correct.astype(float), place)
+        counts = [np.ones(len(correct)), correct]
         if grouping == KC:
-            later = np.minimum(block.covariate(PRACTICE, cells.place), 1)
-            counted += [later, later * correct]
-        counts[:, owned] += [partition.sum(each) for each in counted]
-    return counts
+            later = np.minimum(block.covariate(PRACTICE, place), 1)
+            counts += [later, later * correct]
+        return counts
+
+    return data.sum_by_level(grouping, counted)
+
+
+def sum_practice(data: Blocks) -> Floats:
+    """For each KC: the sums of t, of t^2, and of t over its correct steps."""
+
+    def summed(block: Block, place: int) -> list[Floats]:
+        t = block.covariate(PRACTICE, place)
+        return [t, t * t, t * block.from_steps(block.correct.astype(float), place)]
+
+    return data.sum_by_level(KC, summed)
 
 
 def _afm_start(data: Blocks) -> Weights:
@@ -51,10 +64,16 @@ def _afm_start(data: Blocks) -> Weights:
     # Averaging over students shrinks a logit by about sqrt(1 + var(theta) pi / 8).
     stretch = np.sqrt(1 + student.var() * np.pi / 8) / (steps.sum() / data.steps)
     log_odds = np.log((correct + 0.5) / (steps - correct + 0.5))
-    intercept = (log_odds * stretch).clip(-INTERCEPT_LIMIT, INTERCEPT_LIMIT)
+    # A regression of the outcomes on t, divided by p (1 - p), gives about the slope in logits.
+    t, squares, t_correct = sum_practice(data)
+    mean_t, rate = t / steps.clip(1), (correct + 0.5) / (steps + 1)
+    information = (squares - t * mean_t) * rate * (1 - rate)
+    slope = (t_correct - mean_t * correct).clip(0) * stretch / information.clip(1)
+    slope *= information > _CLEAR_SLOPE
+    intercept = (log_odds * stretch - slope * mean_t).clip(-INTERCEPT_LIMIT, INTERCEPT_LIMIT)
     # Where all of a weight's steps have one outcome the likelihood is monotone in it, so its
     # limit is the exact optimum. Newton steps would creep there one logit at a time.
     intercept[(correct == steps) & (steps > 0)] = INTERCEPT_LIMIT
     intercept[(correct == 0) & (steps > 0)] = -INTERCEPT_LIMIT
-    slope = np.where((later_correct == later) & (later > 0), SLOPE_LIMIT, 0)
+    slope = np.where((later_correct == later) & (later > 0), SLOPE_LIMIT, slope)
     return {"student": student - student.mean(), "intercept": intercept, "slope": slope}

@@ -4,7 +4,7 @@ Derivatives are summed into *cells*: the levels of one grouping, or the combinat
 groupings' levels that occur. What is summed has a value a step or a tag.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -121,6 +121,19 @@ class Blocks:
         if groupings not in self._cells:
             self._cells[groupings] = self._number_cells(groupings)
         return self._cells[groupings]
+
+    def sum_by_level(self, grouping: str, values: Callable[[Block, int], list[Floats]]) -> Floats:
+        """A row for each of the `values` that a block has at the grouping's place."""
+        cells = self.cells(grouping)
+
+        def sum_block(at: int) -> list[Floats]:
+            return list(map(cells.partitions[at].sum, values(self.blocks[at], cells.place)))
+
+        for at, sums in enumerate(map_parts(sum_block, range(len(self.blocks)))):
+            if not at:
+                totals = np.zeros((len(sums), self.sizes[grouping]))
+            totals[:, cells.owned[at]] += sums
+        return totals
 
     def _number_cells(self, groupings: Groupings) -> Cells:
         found = list(map_parts(lambda block: block.partition(groupings), self.blocks))

@@ -63,7 +63,11 @@ class Design:
 
     def to_steps(self, per_tag: np.ndarray) -> np.ndarray:
         """Sum the tags of each step."""
-        return per_tag if self.single_kc else np.add.reduceat(per_tag, starts_of(self.kc_count))
+        if self.single_kc:
+            return per_tag
+        sums = np.zeros(len(self), per_tag.dtype)
+        np.add.at(sums, repeated(self.kc_count), per_tag)
+        return sums
 
     def renumbered(self) -> tuple["Design", dict[str, Ints]]:
         """Without the levels that have no step, and by grouping their new numbers (-1 if gone)."""

@@ -10,6 +10,7 @@ from skillfit.afm.design import Design
 from skillfit.afm.likelihood import odds_against
 from skillfit.afm.terms import KC, RANDOM, STUDENT, Terms, Weights
 from skillfit.arrays import Floats, Ints
+from skillfit.threads import map_parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,19 +64,25 @@ class Solution:
 
     def logits(self, design: Design) -> list[Floats]:
         """Each factor's, for each step."""
-        logits: dict[int, Floats] = {}
+        sums: dict[tuple[int, bool], Floats] = {}
         for term in self.terms:
             values = self.weights[term.name].take(design.levels(term.grouping))
             if term.covariate:
                 values *= design.covariate(term.covariate, term.grouping)
-            values = design.to_steps(values) if term.grouping == KC else values
-            logits[term.factor] = logits.get(term.factor, 0) + values
+            key = term.factor, term.grouping == KC
+            sums[key] = sums.get(key, 0) + values
+        logits: dict[int, Floats] = {}
+        for (factor, by_tag), values in sums.items():
+            logits[factor] = logits.get(factor, 0) + (design.to_steps(values) if by_tag else values)
         return list(logits.values())
 
     def predict(self, design: Design) -> Floats:
         """P(correct) for each step."""
         probability = np.ones(len(design))
-        for steps, part in design.in_parts():
-            for each in self.logits(part):
-                probability[steps] /= 1 + odds_against(each)
+
+        def fill(part: tuple[slice, Design]) -> None:
+            for each in self.logits(part[1]):
+                probability[part[0]] /= 1 + odds_against(each)
+
+        list(map_parts(fill, design.in_parts()))
         return probability

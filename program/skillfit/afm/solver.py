@@ -17,9 +17,11 @@ _MAX_STEPS = 500
 _LEAST_DAMPING, _MOST_DAMPING = 1e-2, 1e9
 # Bounds on the fall that a step achieves, as a share of the fall that it expects.
 _POOR_GAIN, _TAIL_GAIN = 0.1, 1.15
-# Until some weight has moved this far, the Hessian is kept. Over the second distance, a step's
-# expected fall is as good as the real one.
-_CLOSE_BY, _QUADRATIC = 0.05, 1e-3
+# The Hessian is kept while each step expects at most this share of the last one's fall, and until
+# some weight has moved this far.
+_QUICK, _CLOSE_BY = 0.05, 0.12
+# Over this distance, a step's expected fall is as good as the real one.
+_QUADRATIC = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,7 @@ def minimise(
     While steps expect more than `scoring_above`, Fisher's information stands in for the Hessian.
     """
     scoring = scoring_above < inf
-    here, drift = objective.expand(weights, expected=scoring), 0.0
+    here, drift, last_fall = objective.expand(weights, expected=scoring), 0.0, inf
     # Far from its minimum, a slipping model's quadratic is too rough to be worth solving closely.
     damping, accuracy = 0.0, 0.1 if objective.slips else 0.01
     for _ in range(_MAX_STEPS):
@@ -57,7 +59,8 @@ def minimise(
             return _last_move(objective, weights, here, move)
         found = None
         if move and move.expected_fall >= 0:
-            drift += inf if scoring else _distance(weights, move.end)
+            closing_in, last_fall = move.expected_fall < _QUICK * last_fall, move.expected_fall
+            drift += _distance(weights, move.end) if closing_in and not scoring else inf
             scoring = scoring and move.expected_fall > scoring_above
             kept = here.hessian if drift < _CLOSE_BY else None
             there = objective.expand(move.end, expected=scoring, hessian=kept)

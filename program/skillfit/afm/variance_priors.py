@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillfit.afm.additive import count_outcomes
+from skillfit.afm.additive import count_outcomes, sum_practice
 from skillfit.afm.layout import Layout
-from skillfit.afm.terms import ITEM, KC, OVERALL, PRACTICE, Weights
+from skillfit.afm.terms import ITEM, KC, OVERALL, Weights
 from skillfit.arrays import Floats
 
 
@@ -52,10 +52,8 @@ class Variances:
     """
 
     def __init__(self, layout: Layout) -> None:
-        data, cells = layout.data, layout.data.cells(KC)
-        steps, squares = count_outcomes(data, KC)[0], np.zeros(data.sizes[KC])
-        for block, partition, owned in zip(data.blocks, cells.partitions, cells.owned, strict=True):
-            squares[owned] += partition.sum(block.covariate(PRACTICE, cells.place) ** 2)
+        data = layout.data
+        steps, squares = count_outcomes(data, KC)[0], sum_practice(data)[1]
         self.repeats = count_outcomes(data, ITEM)[0] - 1 if data.sizes[ITEM] else np.zeros(0)
         self.scales = {
             "item": np.minimum(self.repeats, 1),

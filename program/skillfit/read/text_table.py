@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from skillfit.errors import InputError
@@ -62,8 +63,7 @@ class TextTable(Table):
         # R quotes the header, or at least puts dots in it.
         if self._header_text.startswith('"') or STUDENT.replace(" ", ".") in names:
             self.blanks = BLANKS | {"NA"}
-        blank = rf'[ {re.escape(self.separator)}"]+'
-        self._skippable = re.compile(rf"\n{blank}\n")
+        self._blank_row = rf'\n[ \x{ord(self.separator):02x}"]+\n'
 
     def _sample(self) -> list[str]:
         first = next(self.source.pieces(0), None)
@@ -127,7 +127,8 @@ class TextTable(Table):
     def _parse_piece(self, piece: Piece, columns: Sequence[int]) -> pa.Table:
         """Arrow takes regular rows only, so a piece with any others is put in order first."""
         framed = f"\n{piece.text}\n"
-        if not self._skippable.search(framed) and f"\n{self._header_text}\n" not in framed:
+        blank = pc.match_substring_regex(framed, self._blank_row).as_py()
+        if not blank and f"\n{self._header_text}\n" not in framed:
             try:
                 return self._parse(framed, columns)
             except pa.ArrowInvalid:

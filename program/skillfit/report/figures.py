@@ -15,6 +15,9 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib import font_manager
+from matplotlib.artist import Artist, setp
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
 
 from skillfit.text import one_line
@@ -85,6 +88,29 @@ def file_stem(number: int, name: str) -> str:
     """A name that is safe on every file system. The number keeps similar names apart."""
     ascii_name = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     return f"{number:03d}_{re.sub(r'[^A-Za-z0-9]+', '-', ascii_name)[:60].strip('-')}".rstrip("_")
+
+
+class RedrawnFigure(Figure):
+    """Saved many times over. For a PNG, all but the `changing` artists are drawn only once."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.changing: list[Artist] = []
+        self._background: Any = None
+        # A canvas that stays keeps its measurements of texts.
+        FigureCanvasAgg(self)
+
+    def draw(self, renderer: RendererBase) -> None:
+        if not isinstance(renderer, RendererAgg):
+            return super().draw(renderer)
+        if self._background is None:
+            setp(self.changing, visible=False)
+            super().draw(renderer)
+            setp(self.changing, visible=True)
+            self._background = renderer.copy_from_bbox(self.bbox)
+        renderer.restore_region(self._background)
+        for artist in sorted(self.changing, key=Artist.get_zorder):
+            artist.draw(renderer)
 
 
 def write_figure(figure: Figure, stem: Path, formats: Sequence[str]) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv
 
 from skillfit.read.cells import to_text
 from skillfit.read.table import Table
@@ -24,8 +25,8 @@ def write_student_step(path: Path, table: Table, added: Added | None = None) -> 
     for quoted in (False, True):
         with path.open("wb") as file:
             for cells in _batches(table, added or {}):
-                lines = _as_lines([_quote(column) for column in cells] if quoted else cells)
-                if not quoted and _count_breaks(lines) > len(cells) * len(cells[0]):
+                lines = _joined([_quote(each) for each in cells]) if quoted else _unquoted(cells)
+                if lines is None:
                     break
                 file.write(lines)
             else:
@@ -45,8 +46,19 @@ def _quote(cells: pa.Array) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(cells, '[\t"\r\n]'), quoted, cells)
 
 
-def _as_lines(columns: list[pa.Array]) -> pa.Buffer:
-    """Arrow's own writer cannot leave a quotation mark in a cell unquoted."""
+def _unquoted(columns: list[pa.Array]) -> pa.Buffer | None:
+    """None if a cell has a tab or a line break."""
+    try:
+        table, written = pa.table(columns, [""] * len(columns)), pa.BufferOutputStream()
+        csv.write_csv(table, written, csv.WriteOptions(False, delimiter="\t", quoting_style="none"))
+        return written.getvalue()
+    except pa.ArrowInvalid:
+        # Arrow's writer is three times as fast, but it also refuses a quotation mark.
+        lines = _joined(columns)
+        return None if _count_breaks(lines) > len(columns) * len(columns[0]) else lines
+
+
+def _joined(columns: list[pa.Array]) -> pa.Buffer:
     last = pc.binary_join_element_wise(columns[-1], "", "\n")
     lines = pc.binary_join_element_wise(*columns[:-1], last, "\t")
     _, offsets, data = lines.buffers()

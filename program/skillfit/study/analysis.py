@@ -82,9 +82,9 @@ class Analysis:
     @cached_property
     def _adjusted(self) -> dict[str, Posterior]:
         announce("Intervals")
-        sample = self.fitted.result.sample.with_items(self.fitted.steps)
+        sample = self.fitted.result.sample.with_items()
         with sharing_cores(self.workers):
-            return adjust(sample, self._afm, AFM_S in self.models)
+            return adjust(sample.design, sample.correct, self._afm, AFM_S in self.models)
 
     @cached_property
     def _practice(self) -> pd.DataFrame:
@@ -224,7 +224,7 @@ class Analysis:
     @property
     def items(self) -> pd.DataFrame:
         """A row an item: observed and predicted error, and difficulty within its KCs, in logits."""
-        sample = self.fitted.result.sample.with_items(self.fitted.steps)
+        sample = self.fitted.result.sample.with_items()
         if sample.items is None:
             raise InputError(f"{self.fitted.steps.table.name} has no problem, step or item column.")
         fit = self._inferences[self.model][0] if self.options.item_effects else self.trusted

@@ -6,13 +6,14 @@ from typing import Self
 
 import pandas as pd
 
+from skillfit.afm.design import Design
 from skillfit.afm.solution import Solution
+from skillfit.arrays import Mask
 from skillfit.data.steps import Steps
 from skillfit.parallel import Workers, run_tasks
 from skillfit.settings import AFM, AFM_S, CompareOptions
 from skillfit.study.coverage import Coverage, choose_kc_models, find_common_steps
 from skillfit.study.ranking import Candidate, Ranking, rank_models
-from skillfit.study.sample import Sample
 from skillfit.study.scores import Difference, fold_table, rmse_table
 from skillfit.study.slipping import SlipTest, adjust, judge_slipping
 from skillfit.study.tables import stack
@@ -114,14 +115,16 @@ def _compare_file(
         rivals = [sparse, winner] if shared.any() else [sparse]
         rows = shared if shared.any() else steps.usable(sparse)
         aside[sparse] = rank_models(steps, rivals, rows, options, workers)
-    return FileComparison(name, steps, coverage, ranking, aside, _slipping(steps, ranking, workers))
+    return FileComparison(name, steps, coverage, ranking, aside, _slipping(ranking, workers))
 
 
-def _slipping(steps: Steps, ranking: Ranking, workers: Workers) -> pd.DataFrame:
+def _slipping(ranking: Ranking, workers: Workers) -> pd.DataFrame:
     slipping = [each for each in ranking.entered if each.fitted.name == AFM_S]
     results = {e.original: e.result for e in slipping if e.is_original}
-    tasks = [(result.sample.with_items(steps), result.solutions) for result in results.values()]
-    seconds = sum(_SECONDS_A_TEST + _SECONDS_A_TAG * len(sample.design.kc) for sample, _ in tasks)
+    tasks = [
+        (r.sample.with_items().design, r.sample.correct, r.solutions) for r in results.values()
+    ]
+    seconds = sum(_SECONDS_A_TEST + _SECONDS_A_TAG * len(design.kc) for design, *_ in tasks)
     done = run_tasks(_test, tasks, workers=workers, label="Slipping", expected_seconds=seconds)
     tests = dict(zip(results, done, strict=True))
     rows = []
@@ -131,8 +134,8 @@ def _slipping(steps: Steps, ranking: Ranking, workers: Workers) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["kc_model", "log_likelihood_gain", "p_value", "matters"])
 
 
-def _test(sample: Sample, solutions: dict[str, Solution]) -> SlipTest:
-    return judge_slipping(solutions, adjust(sample, solutions[AFM], True))
+def _test(design: Design, correct: Mask, solutions: dict[str, Solution]) -> SlipTest:
+    return judge_slipping(solutions, adjust(design, correct, solutions[AFM], True))
 
 
 def _differences(pairs: list[tuple[Candidate, Candidate]]) -> pd.DataFrame:

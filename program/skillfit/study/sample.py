@@ -1,6 +1,7 @@
 """The steps that one KC model is fitted to, as arrays."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -18,23 +19,29 @@ BASELINE = "(no KCs)"
 class Sample:
     """`rows` marks the sample among all steps. Only its own students and KCs are numbered.
 
-    `item` has each step's number among the file's items. The design has items only where a model
-    is to have item effects, and `items` then has the names of the design's.
+    The design has items only where a model is to have item effects. `items` then names them.
     """
 
+    steps: Steps
     kc_model: str
     rows: Mask
     design: Design
     correct: Mask
     students: list[str]
     kcs: list[str]
-    item: Ints | None
     items: pd.DataFrame | None = None
 
-    def with_items(self, steps: Steps) -> "Sample":
+    @cached_property
+    def item(self) -> Ints | None:
+        """Each step's number among the file's items."""
+        item = self.steps.item
+        return item if item is None or self.rows.all() else item[self.rows]
+
+    def with_items(self) -> "Sample":
         """With items in the design, if the file has any."""
         if self.item is None or self.items is not None:
             return self
+        steps = self.steps
         design, numbers = replace(self.design, item=self.item, items=len(steps.items)).renumbered()
         items = steps.items[numbers[ITEM] >= 0].reset_index(drop=True)
         return replace(self, design=design, items=items)
@@ -70,17 +77,17 @@ def select_sample(
     design, tagged = tagged_design(steps, kc_model)
     design, numbers = design.where(rows[tagged]).renumbered()
     sample = Sample(
+        steps,
         kc_model,
         rows,
         design,
         (steps.correct == 1)[rows],
         steps.student.categories[numbers[STUDENT] >= 0].tolist(),
         steps.tags(kc_model).kc.categories[numbers[KC] >= 0].tolist(),
-        steps.item if steps.item is None or rows.all() else steps.item[rows],
     )
     if item_effects and sample.item is None:
         raise InputError(
             f"Item effects need items, and {steps.table.name} has no problem or step column; name "
             "the items' column with --item-column."
         )
-    return sample.with_items(steps) if item_effects else sample
+    return sample.with_items() if item_effects else sample

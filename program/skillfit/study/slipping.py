@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from skillfit.afm.adjusted import fit_adjusted
 from skillfit.afm.blocks import Blocks
+from skillfit.afm.design import Design
 from skillfit.afm.posterior import Posterior
 from skillfit.afm.solution import Solution
+from skillfit.arrays import Mask
 from skillfit.settings import AFM, AFM_S
-from skillfit.study.sample import Sample
 
 SLIP_LEVEL = 0.01
 
@@ -26,9 +27,9 @@ class SlipTest:
         return self.p_value < SLIP_LEVEL
 
 
-def adjust(sample: Sample, afm: Solution, slips: bool) -> dict[str, Posterior]:
+def adjust(design: Design, correct: Mask, afm: Solution, slips: bool) -> dict[str, Posterior]:
     """The adjusted AFM and, with `slips`, AFM+S. They have item effects if the design has items."""
-    fits = fit_adjusted(Blocks(sample.design, sample.correct), afm, slips)
+    fits = fit_adjusted(Blocks(design, correct), afm, slips)
     return dict(zip((AFM, AFM_S), fits, strict=False))
 
 

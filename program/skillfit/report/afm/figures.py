@@ -25,6 +25,7 @@ from skillfit.report.figures import (
     MARKERS,
     MODEL_STYLES,
     SERIES_COLOURS,
+    RedrawnFigure,
     figure_style,
     file_stem,
     plain_text,
@@ -115,7 +116,7 @@ class _Canvas:
     """One figure that is redrawn for each curve, since setting up axes costs more than drawing."""
 
     def __init__(self, analysis: Analysis) -> None:
-        self.figure = Figure(figsize=(6, 4))
+        self.figure = RedrawnFigure(figsize=(6, 4))
         upper = self.figure.add_axes((0.11, 0.32, 0.86, 0.5), xticks=[])
         self.errors = _ErrorRates(upper, analysis)
         self.students = self.figure.add_axes((0.11, 0.155, 0.86, 0.12))
@@ -133,6 +134,8 @@ class _Canvas:
             axes.set_title("", y=1)
             axes.xaxis.set_label_coords(0, 0)
             axes.yaxis.set_label_coords(0, 0)
+        curves = self.errors.band, *upper.lines, upper.spines["left"], upper.spines["bottom"]
+        self.figure.changing = [*curves, self.students, self.title, self.caption]
 
     def draw(self, title: str, curve: pd.DataFrame) -> None:
         points = self.errors.draw(curve)
