@@ -38,8 +38,7 @@ def fit_afm_s(data: Blocks, afm: Solution, tolerance: float = TOLERANCE) -> Solu
     """
     layout = Layout(data, AFM_S_TERMS)
     objective, beyond_students = Objective(layout), slice(layout.slices[STUDENT].stop, None)
-    plain = layout.vector({**afm.weights, "tau_0": NO_SLIP})
-    best = no_slip = Minimum(plain, afm.objective, afm.converged, {})
+    best = _no_slip(layout, afm)
     kcs = data.sizes[KC]
     rough = max(TOLERANCE * kcs * min(kcs, _MANY_KCS) * data.single_kc, tolerance)
 
@@ -59,7 +58,17 @@ def fit_afm_s(data: Blocks, afm: Solution, tolerance: float = TOLERANCE) -> Solu
         best = minimise(
             objective, _best_of_each_kc(objective, lowest, others, rough), tolerance=tolerance
         )
-    return as_solution(layout, best if best.value < no_slip.value - 10 * tolerance else no_slip)
+    return _unless_no_better(layout, best, afm, tolerance)
+
+
+def _no_slip(layout: Layout, afm: Solution) -> Minimum:
+    plain = layout.vector({**afm.weights, "tau_0": NO_SLIP})
+    return Minimum(plain, afm.objective, afm.converged, {})
+
+
+def _unless_no_better(layout: Layout, found: Minimum, afm: Solution, tolerance: float) -> Solution:
+    better = found.value < afm.objective - 10 * tolerance
+    return as_solution(layout, found if better else _no_slip(layout, afm))
 
 
 def _best_of_each_kc(
@@ -105,9 +114,10 @@ def _best_of_each_kc(
 def fit_afm_s_from_pilot(
     data: Blocks, afm: Solution, design: Design, correct: Mask
 ) -> Solution | None:
-    """One search, from what the starts found for some of the students. None for small data.
+    """One search, from what the starts found for some of the students.
 
-    The start is AFM's solution, stretched as the pilot's slips stretch the pilot's AFM.
+    The start is AFM's solution, stretched as the pilot's slips stretch the pilot's AFM. None for
+    small data, and where the search ends in a valley above AFM.
     """
     steps = max(_PILOT_STEPS, _PILOT_STEPS_A_KC * design.kcs)
     share = max(steps / len(design), _PILOT_STUDENTS / design.students)
@@ -129,4 +139,6 @@ def fit_afm_s_from_pilot(
     objective = Objective(layout)
     weights = layout.vector(start).clip(objective.lower, objective.upper)
     found = minimise(objective, weights, scoring_above=_FAR_A_KC * design.kcs)
-    return as_solution(layout, found) if found.value < afm.objective else None
+    if found.value > afm.objective + _SAME_VALUE:
+        return None
+    return _unless_no_better(layout, found, afm, TOLERANCE)

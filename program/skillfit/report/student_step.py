@@ -13,6 +13,7 @@ from skillfit.read.cells import to_text
 from skillfit.read.table import Table
 
 Added = Mapping[str, pd.Categorical | np.ndarray]
+_UNQUOTED = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
 _NUMERIC = r"(Row|Problem View|Attempt At Step|Incorrects|Hints|Corrects|.*Duration \(sec\))"
 
 
@@ -50,7 +51,7 @@ def _unquoted(columns: list[pa.Array]) -> pa.Buffer | None:
     """None if a cell has a tab or a line break."""
     try:
         table, written = pa.table(columns, [""] * len(columns)), pa.BufferOutputStream()
-        csv.write_csv(table, written, csv.WriteOptions(False, delimiter="\t", quoting_style="none"))
+        csv.write_csv(table, written, _UNQUOTED)
         return written.getvalue()
     except pa.ArrowInvalid:
         # Arrow's writer is three times as fast, but it also refuses a quotation mark.
