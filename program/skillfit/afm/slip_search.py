@@ -107,6 +107,8 @@ def _best_of_each_kc(
     if (promising := promising & (later > 0) & (own[1] < SLOPE_LIMIT)).any():
         start, held = with_kcs(np.where(promising, steep, own)), Objective(layout)
         held.hold(start, STUDENT, OVERALL)
+        # A slope that is free crawls back to the valley that is known already.
+        layout.named(held.lower)["slope"][promising] = SLOPE_LIMIT
         offer(layout.part(minimise(held, start, tolerance=rough).weights, KC))
     return weights
 
