@@ -3,12 +3,14 @@
 from functools import cache, cached_property
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csc_array, sparray
 
 from skillfit.arrays import Floats, Ints, repeated, runs
 
 # reduceat pays for each run and a sparse product for each value. They cost alike at this length.
-_SHORTEST_RUNS = 8
+_SHORTEST_RUNS = 32
+# From this many values a cell, fetching a cell's values beats adding each value to its cell.
+_FULL_CELLS = 6
 
 
 class Partition:
@@ -41,9 +43,12 @@ class Scattered(Partition):
         ones, starts = _ones_and_starts(len(cell).bit_length())
         arrays = ones[: len(cell)], cell.astype(np.int32), starts[: len(cell) + 1]
         self._matrix = csc_array(arrays, shape=(cells, len(cell)))
+        if len(cell) >= _FULL_CELLS * cells:
+            self._matrix = self._matrix.tocsr()
+            self._matrix.data = arrays[0]
 
     @cached_property
-    def _transpose(self) -> csr_array:
+    def _transpose(self) -> sparray:
         return self._matrix.T
 
     def sum(self, values: Floats) -> Floats:
