@@ -50,7 +50,7 @@ def fit_adjusted(data: Blocks, afm: Solution, slips: bool) -> list[Posterior]:
     if not slips:
         return [plain]
     # The common slip is tested and estimated under priors that say nothing of the logits' scale.
-    variances.anchored = False
+    approximation.free_scale()
     cost = approximation.improve()
     approximation.add_common_slip()
     gain = cost - approximation.improve()
@@ -151,6 +151,11 @@ class _Approximation:
                 self.information = tried
                 return covariance
             self.variances.components, pace = dict(before), pace / 2
+
+    def free_scale(self) -> None:
+        """Only the variances' priors change, so their update needs no look at the data."""
+        self.variances.anchored = False
+        self._update(self.information, pace=1)
 
     def add_common_slip(self) -> None:
         named, self.layout = self.layout.named(self.weights), self._layout(self.plain.data, True)

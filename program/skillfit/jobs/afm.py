@@ -14,6 +14,7 @@ from skillfit.report.record import describe_run, write_record
 from skillfit.settings import AfmOptions, Destination, Presentation
 from skillfit.study.analysis import Analysis
 from skillfit.study.effort import EFFORT_COLUMNS
+from skillfit.study.fitting import can_run_beside
 
 
 def run(
@@ -50,9 +51,10 @@ def write_results(
 ) -> None:
     steps, settings = analysis.fitted.steps, (analysis.options, presentation, reading)
     with sharing_cores(analysis.workers):
-        # These need the adjusted fits, which take the most memory, so they come first.
-        afm_results.save_models(folder, analysis)
+        if not can_run_beside(analysis.fitted.result.sample):
+            analysis.estimates  # noqa: B018 - The adjusted fits take the most memory, so they run alone.
         with afm_results.writing_steps(folder, analysis):
+            afm_results.save_models(folder, analysis)
             if presentation.plots:
                 afm_results.draw_figures(folder, analysis, presentation)
             afm_results.write_tables(folder, analysis, presentation)
