@@ -40,7 +40,7 @@ class Block:
         self._covariates: dict[tuple[str, int], np.ndarray] = {}
 
     def _sorted(self, per_tag: np.ndarray) -> np.ndarray:
-        return per_tag if self._tag_order is None else per_tag[self._tag_order]
+        return per_tag if self._tag_order is None else per_tag.take(self._tag_order)
 
     @cached_property
     def _tags_by_step(self) -> Partition:

@@ -9,7 +9,7 @@ import numpy as np
 from skillfit.afm.design import Design
 from skillfit.afm.partitions import Scattered, partition_sorted
 from skillfit.afm.terms import KC
-from skillfit.arrays import Floats, Ints, repeated, stable_order
+from skillfit.arrays import Floats, Ints, repeated, stable_order, starts_of
 
 Covariates = tuple[str | None, str | None]
 # BLAS does about this many multiplications in the time that one listed link takes.
@@ -28,22 +28,24 @@ class ListedLinks:
     """For steps with few KCs: each link's step and two tags, in the order of the cells."""
 
     def __init__(self, design: Design) -> None:
-        step, tag = repeated(design.kc_count), np.arange(len(design.kc), dtype=np.int32)
-        later = np.cumsum(design.kc_count, dtype=np.int32)[step] - tag - 1
-        one = repeated(later)
-        other = np.arange(len(one), dtype=np.int32) - (np.cumsum(later) - later - tag - 1)[one]
+        step, tag = repeated(design.kc_count).astype(np.intp), np.arange(len(design.kc))
+        # Each tag is linked with the later ones of its step.
+        later = np.cumsum(design.kc_count)[step] - tag - 1
+        one = repeated(later).astype(np.intp)
+        other = np.arange(len(one)) - (starts_of(later) - tag - 1)[one]
         swap = (other - one) * (design.kc[one] > design.kc[other])
         tags = one + swap, other - swap
-        order = stable_order(*(design.kc[side] for side in tags))
+        kcs = [design.kc[side] for side in tags]
+        order = stable_order(*kcs)
         self._design, self._tags = design, [side[order].astype(np.int32) for side in tags]
-        self._by_cell, self.levels = partition_sorted(*(design.kc[side] for side in self._tags))
-        self._by_step = Scattered(step[self._tags[0]], len(design))
+        self._by_cell, self.levels = partition_sorted(*(side[order] for side in kcs))
+        self._by_step = Scattered(step[one[order]], len(design))
         self._covariates: dict[tuple[str, int], np.ndarray] = {}
 
     def _times(self, values: Floats, covariates: Covariates) -> Floats:
         for side, name in enumerate(covariates):
             if name and (name, side) not in self._covariates:
-                self._covariates[name, side] = self._design.covariate(name, KC)[self._tags[side]]
+                self._covariates[name, side] = self._design.covariate(name, KC).take(self._tags[side])
             values = values * self._covariates[name, side] if name else values
         return values
 
