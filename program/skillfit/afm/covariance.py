@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 
 from skillfit.afm.blocks import Groupings
 from skillfit.afm.layout import Layout, Parts
-from skillfit.afm.own_blocks import invert_each, less_items, sum_each, times_each
+from skillfit.afm.own_blocks import ItemCrossing, invert_each, sum_each
 from skillfit.afm.terms import ITEM, KC, OVERALL, STUDENT, Terms
 from skillfit.arrays import Floats
 
@@ -51,19 +51,14 @@ def invert_by_level(layout: Layout, hessian: Parts) -> Covariance:
     log_determinant = 0.0
     if ITEM in layout.groupings:
         parts[ITEM,], log_determinant = 1 / hessian[ITEM,], np.log(hessian[ITEM,]).sum()
-    for grouping, key in ((STUDENT, (STUDENT, ITEM)), (KC, (ITEM, KC))):
-        own = hessian[grouping,]
-        if key in hessian:
-            own, lean = less_items(layout, hessian, grouping)
-        parts[grouping,], pivots = invert_each(own)
+    for grouping in (STUDENT, KC):
+        items = ItemCrossing(layout, hessian, grouping) if ITEM in layout.groupings else None
+        parts[grouping,], pivots = invert_each(items.less_items() if items else hessian[grouping,])
         log_determinant += np.log(pivots).sum()
-        if key in hessian:
-            levels = dict(zip(key, layout.data.cells(*key).levels, strict=True))
-            passed = times_each(parts[grouping,].take(levels[grouping], axis=2), lean)
-            inherited = np.einsum("ic,ic->c", lean, passed)
-            del lean
-            parts[key] = np.negative(passed, out=passed).reshape(hessian[key].shape)
-            parts[ITEM,] += sum_each(levels[ITEM], inherited, layout.data.sizes[ITEM])
+        if items:
+            crossed, inherited = items.pass_on(parts[grouping,])
+            parts[items.key] = crossed.reshape(hessian[items.key].shape)
+            parts[ITEM,] += inherited
     return Covariance(parts, float(log_determinant))
 
 

@@ -57,7 +57,7 @@ class Layout:
         }
         if not data.single_kc:
             self.crossings.append((KC, KC))
-        self.patterns: dict[tuple[Groupings, ...], Any] = {}
+        self.patterns: dict[tuple, Any] = {}
 
     def _need(self, key: Groupings, *terms: Term) -> int:
         """Plan the sum for the derivative by `terms`, and return its row among the cells' sums."""

@@ -45,7 +45,9 @@ class ListedLinks:
     def _times(self, values: Floats, covariates: Covariates) -> Floats:
         for side, name in enumerate(covariates):
             if name and (name, side) not in self._covariates:
-                self._covariates[name, side] = self._design.covariate(name, KC).take(self._tags[side])
+                self._covariates[name, side] = self._design.covariate(name, KC).take(
+                    self._tags[side]
+                )
             values = values * self._covariates[name, side] if name else values
         return values
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from skillfit.afm.layout import Layout, Parts
 from skillfit.afm.matrices import as_matrix
-from skillfit.afm.own_blocks import invert_each, less_items, times_each, within
+from skillfit.afm.own_blocks import ItemCrossing, invert_each, times_each, within
 from skillfit.afm.terms import ITEM, KC, OVERALL, STUDENT
 from skillfit.arrays import Floats, Mask
 
@@ -102,10 +102,11 @@ class ReducedSystem:
         layout, own = self.layout, {g: self.hessian[g,] for g in self._others}
         lean = None
         if ITEM in own:
-            reduced, cells = less_items(layout, self.hessian, KC)
+            items = ItemCrossing(layout, self.hessian, KC)
+            reduced = items.less_items()
             convex = (invert_each(reduced)[1] > 0).all(axis=0)
             own[KC] = np.where(convex, reduced, own[KC])
-            lean = as_matrix(layout, {(ITEM, KC): cells})
+            lean = as_matrix(layout, {items.key: items.lean()})
         inverses = {}
         for grouping, blocks in own.items():
             kept = layout.part(free, grouping)
