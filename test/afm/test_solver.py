@@ -7,11 +7,18 @@ import statsmodels.api as sm
 from dense_reference import DenseModel
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import optimize
 
 import skillfit
 from examples import KC, OPPORTUNITY, OUTCOME, STUDENT, dense_design, log_of, simulated
+from skillfit.afm.blocks import Blocks
+from skillfit.afm.layout import Layout
+from skillfit.afm.likelihood import Objective
+from skillfit.afm.solver import minimise
+from skillfit.afm.terms import AFM_TERMS
 from skillfit.data.simulate import SimulatedExport
 from skillfit.settings import SimulationOptions
+from skillfit.study.sample import select_sample
 
 both_models = pytest.mark.parametrize("model", ["afm", "afm+s"])
 
@@ -174,3 +181,16 @@ def test_row_order_and_kc_names_change_nothing(seed, kcs_per_step, names):
     assert other.stats["log_likelihood"] == pytest.approx(one.stats["log_likelihood"], abs=1e-4)
     chances = pd.Series(other.predict(changed), changed.index).sort_index()
     np.testing.assert_allclose(chances, one.predict(frame), atol=1e-3)
+
+
+@pytest.mark.parametrize("held", ["student", "kc"])
+def test_held_weights_stay_and_the_others_reach_their_best(held):
+    sample = select_sample(skillfit.read_steps(simulated(600, 15, 4)), "Default")
+    objective = Objective(Layout(Blocks(sample.design, sample.correct), AFM_TERMS))
+    start = np.random.default_rng(0).uniform(0, 0.3, objective.layout.size)
+    objective.hold(start, held)
+    found, at = minimise(objective, start), objective.layout.slices[held]
+    bounds = list(zip(objective.lower, objective.upper, strict=True))
+    best = optimize.minimize(objective.value, start, bounds=bounds, tol=1e-12)
+    assert found.converged and (found.weights[at] == start[at]).all()
+    assert found.value == pytest.approx(best.fun, abs=1e-5)

@@ -132,7 +132,8 @@ def scaling(results, setting):
 def kdd_size(results, setting):
     """The whole job at the size of the KDD Cup 2010, and at a tenth of it."""
     few, many = (
-        command(results, setting, data, "whole job", "afm", inputs.export(setting.work, data))
+        results.timings.get((data, "whole job", "command line"))
+        or command(results, setting, data, "whole job", "afm", inputs.export(setting.work, data))
         for data in ("2M", "20M")
     )
     conclude("whole job: 20M over 2M", many.seconds / few.seconds)

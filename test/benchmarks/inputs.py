@@ -27,6 +27,7 @@ EXPORTS = {
     "2M": SimulationOptions(2_000_000, 600, 900, kcs_per_student=200, kcs_per_step=2, seed=15),
     "20M": SimulationOptions(20_000_000, 6000, 900, kcs_per_student=200, kcs_per_step=2, seed=15),
 }
+WIDE_STEPS = "50 KCs a step"
 REAL = {"ds76": "ds76_step.txt", "ds1": "ds1_step_9999.txt", "KDD": "kdd_ct_truncated.csv"}
 MATRICES = {
     "200 x 30": (200, 30),
@@ -42,6 +43,8 @@ def _path(work, name, suffix):
 
 def export(work, name, transactions=False):
     path = _path(work, name, "_tx.txt" if transactions else ".txt")
+    if name == WIDE_STEPS and not path.exists():
+        _run(__file__, path)
     if not path.exists():
         design = asdict(EXPORTS[name]).items()
         options = [f"--{key.replace('_', '-')}={value}" for key, value in design if value]
@@ -73,5 +76,24 @@ def _write_matrix(path, students, items):
     pd.DataFrame(values).astype("Int8").add_prefix("item").to_csv(path, index=False)
 
 
+def _write_wide_steps(path, students=50, each=100, kcs=100, kcs_a_step=50):
+    """`skillfit simulate` stops at ten KCs a step."""
+    import numpy as np
+    import pandas as pd
+
+    random, steps = np.random.default_rng(17), students * each
+    student, turn = np.divmod(np.arange(steps), each)
+    tags = random.permuted(np.tile(np.arange(kcs), (steps, 1)), axis=1)[:, :kcs_a_step]
+    logit = random.normal(0, 1, students)[student] + random.normal(0, 0.15, kcs)[tags].sum(axis=1)
+    correct = random.random(steps) < 0.9 / (1 + np.exp(-logit - 0.02 * turn))
+    columns = {
+        "Anon Student Id": student,
+        "Problem Name": random.integers(500, size=steps),
+        "KC (Default)": ["~~".join(f"kc{kc}" for kc in row) for row in tags],
+        "First Attempt": np.where(correct, "correct", "incorrect"),
+    }
+    pd.DataFrame(columns).to_csv(path, sep="\t", index=False)
+
+
 if __name__ == "__main__":
-    _write_matrix(*sys.argv[1:])
+    (_write_matrix if sys.argv[2:] else _write_wide_steps)(*sys.argv[1:])

@@ -64,7 +64,7 @@ class Results:
     """Prints each result as it comes, and adds it to a CSV file."""
 
     def __init__(self, path, runs):
-        self.path, self.runs = path, runs
+        self.path, self.runs, self.timings = path, runs, {}
         self._write("w", ["input", "feature", "by", *(field.name for field in fields(Timing))])
 
     def _write(self, mode, row):
@@ -72,18 +72,23 @@ class Results:
             csv.writer(file).writerow(row)
 
     def measure(self, data, feature, by, once):
-        """The median of up to `runs` runs. Work of over two seconds runs once."""
+        """The median of up to `runs` runs. Work of over a second runs once."""
         found = [once()]
-        while len(found) < self.runs and found[0].seconds < 2:
+        while len(found) < self.runs and found[0].seconds < 1:
             found.append(once())
+        return self.record(data, feature, by, found)
+
+    def record(self, data, feature, by, found):
+        """The median of some timings."""
         middle = statistics.median_high(timing.seconds for timing in found)
         timing = next(timing for timing in found if timing.seconds == middle)
         objective = "" if timing.objective is None else f"{timing.objective:14.3f}"
         figures = f"{timing.seconds:9.3f} s {timing.peak_mib:6.0f} MiB"
         print(f"{data:18}{feature:22}{by:34}{figures}{objective}", flush=True)
         self._write("a", [data, feature, by, *asdict(timing).values()])
+        self.timings[data, feature, by] = timing
         return timing
 
 
 def conclude(claim, ratio):
-    print(f"  => {claim}: {ratio:.1f}", flush=True)
+    print(f"  => {claim}: {ratio:.2f}", flush=True)

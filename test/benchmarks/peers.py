@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 import sys
 from functools import partial
 from importlib.util import find_spec
@@ -25,27 +26,34 @@ def skip(peer, remedy):
 
 
 def solvers(results, setting):
-    """One AFM fit on a million rows, and the whole job in units of the peers' one fit."""
+    """One AFM fit on a million rows."""
     if not (find_spec("glum") and find_spec("sklearn")):
         return skip("glum and scikit-learn", "install the benchmark extra")
     for data in ("1M", "1M all KCs", "1M multi-KC"):
         path = inputs.export(setting.work, data)
         ours = library(results, data, "fit AFM", path).seconds
-        theirs = [timing for solver in SOLVERS for timing in _solver(results, data, path, *solver)]
-        best = min(timing.objective for timing in theirs)
-        fastest = min(timing.seconds for timing in theirs if timing.objective < best + CONVERGED)
+        theirs = []
+        for *solver, tolerances in SOLVERS:
+            for tolerance in tolerances:
+                theirs.append(_solver(results, data, path, *solver, tolerance))
+                # A tighter tolerance takes longer still. The first solver finds the optimum.
+                if solver[0] != SOLVERS[0][0] and theirs[-1].seconds > _fastest(theirs):
+                    break
+        fastest = _fastest(theirs)
         conclude("fastest peer to reach the optimum, over skillfit", fastest / ours)
         conclude(
             "fastest peer to stop anywhere, over skillfit", min(t.seconds for t in theirs) / ours
         )
-        whole = command(results, setting, data, "whole job, no plots", "afm", path, "--no-plots")
-        conclude("whole job over one fit by the fastest peer", whole.seconds / fastest)
 
 
-def _solver(results, data, path, name, solver, scale, tolerances):
-    for tolerance in tolerances:
-        once = partial(time_script, "general_solver.py", path, name, solver, scale, tolerance)
-        yield results.measure(data, "fit AFM", f"{name} {solver} x{scale} {tolerance:g}", once)
+def _fastest(timings):
+    best = min(timing.objective for timing in timings)
+    return min(timing.seconds for timing in timings if timing.objective < best + CONVERGED)
+
+
+def _solver(results, data, path, name, solver, scale, tolerance):
+    once = partial(time_script, "general_solver.py", path, name, solver, scale, tolerance)
+    return results.measure(data, "fit AFM", f"{name} {solver} x{scale} {tolerance:g}", once)
 
 
 def pyafm(results, setting):
@@ -97,7 +105,8 @@ def r_rules(results, setting):
     path = setting.matrix or inputs.matrix(setting.work, "500 x 400", (500, 400))
     library(results, path.stem[-17:], "count, answer", path)
     ours = library(results, path.stem[-17:], "count, all rules", path)
-    if not shutil.which(setting.rscript):
+    probe = setting.rscript, "-e", "library(sirt); library(psych); library(nFactors)"
+    if not shutil.which(setting.rscript) or subprocess.run(probe, capture_output=True).returncode:
         return skip("R", "install it with sirt, psych and nFactors")
     once = partial(time_process, setting.rscript, HERE / "rules.R", path, reports=True)
     theirs = results.measure(path.stem[-17:], "count, all rules", "R", once)

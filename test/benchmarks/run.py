@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import baseline
 import features
 import kc_search
 import mixed_models
@@ -15,6 +16,7 @@ from measuring import Results
 
 SUITES = {
     "start-up": peers.start_up,
+    "baseline": baseline.whole_jobs,
     "pyafm": peers.pyafm,
     "fast-afm": peers.fast_afm,
     "solvers": peers.solvers,
@@ -43,6 +45,7 @@ def main():
     add = parser.add_argument
     add("--only", action="append", choices=SUITES, help="run this suite; may be repeated")
     add("--real", type=folder, default=os.environ.get("SKILLFIT_REAL_DATA"), help="real exports")
+    add("--baseline", type=folder, help="a checkout of another version of skillfit")
     add("--pyafm", type=folder, help="a checkout of pyAFM")
     add("--learnsphere", type=folder, help="a checkout of LearnSphere's WorkflowComponents")
     add("--peer-python", type=program, default=sys.executable, help="for FastAfm: needs pandas 2")

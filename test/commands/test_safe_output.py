@@ -53,13 +53,13 @@ def test_a_failure_while_writing(earlier, tmp_path, monkeypatch, fault, status):
 @pytest.mark.parametrize("stop", ["SIGTERM", "SIGHUP"])
 def test_a_stopped_run_leaves_no_file_and_no_worker(earlier, tmp_path, stop):
     before = snapshot(tmp_path)
-    command = [sys.executable, "-m", "skillfit", *earlier, "--repeats=1000", "--jobs=2"]
+    command = [sys.executable, "-m", "skillfit", *earlier, "--repeats=1000", "--jobs=3"]
 
     def as_on_a_terminal():
         signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
     with psutil.Popen(command, stderr=subprocess.DEVNULL, preexec_fn=as_on_a_terminal) as process:
-        # Two workers, and two processes that track their resources.
+        # Two workers beside the caller, and two processes that track their resources.
         while len(workers := process.children()) < 4:
             assert process.poll() is None
             time.sleep(0.02)

@@ -225,6 +225,7 @@ class _Products(dict[tuple, Floats]):
 
     def __missing__(self, key: tuple) -> Floats:
         place, factors, covariates = key
+        values: Floats
         if place == STEP or (covariates and covariates[-1][0] != STEP):
             own_place, name = covariates[-1]
             values = self[place, factors, covariates[:-1]] * self.block.covariate(name, own_place)

@@ -46,7 +46,7 @@ class _Sum:
 
 
 class _Strip:
-    """The elements `at` of a flattened part, in runs of one row each or, if `flipped`, one column."""
+    """The elements `at` of a flattened part, which run along rows or, if `flipped`, columns."""
 
     def __init__(self, at: slice, major: Ints, minor: Ints, size: int, flipped: bool) -> None:
         starts, _ = runs(major)

@@ -52,7 +52,8 @@ def write_results(
     steps, settings = analysis.fitted.steps, (analysis.options, presentation, reading)
     with sharing_cores(analysis.workers):
         if not can_run_beside(analysis.fitted.result.sample):
-            analysis.estimates  # noqa: B018 - The adjusted fits take the most memory, so they run alone.
+            # The adjusted fits take the most memory, so they run alone.
+            _ = analysis.estimates
         with afm_results.writing_steps(folder, analysis):
             afm_results.save_models(folder, analysis)
             if presentation.plots:

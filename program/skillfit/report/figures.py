@@ -15,7 +15,7 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib import font_manager
-from matplotlib.artist import Artist, setp
+from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
@@ -104,13 +104,17 @@ class RedrawnFigure(Figure):
         if not isinstance(renderer, RendererAgg):
             return super().draw(renderer)
         if self._background is None:
-            setp(self.changing, visible=False)
+            self._show_changing(False)
             super().draw(renderer)
-            setp(self.changing, visible=True)
+            self._show_changing(True)
             self._background = renderer.copy_from_bbox(self.bbox)
         renderer.restore_region(self._background)
         for artist in sorted(self.changing, key=Artist.get_zorder):
             artist.draw(renderer)
+
+    def _show_changing(self, visible: bool) -> None:
+        for artist in self.changing:
+            artist.set_visible(visible)
 
 
 def write_figure(figure: Figure, stem: Path, formats: Sequence[str]) -> None:

@@ -41,9 +41,10 @@ def _points(
     opens = changes(curve[order], design.practice[order])
     starts = np.flatnonzero(opens)
     steps = np.diff(starts, append=len(order))
+    step = design.to_tags(np.arange(len(design), dtype=np.int32))[order]
 
     def mean(per_step: np.ndarray) -> Floats:
-        return np.add.reduceat(design.to_tags(per_step)[order], starts, dtype=float) / steps
+        return np.add.reduceat(per_step[step], starts, dtype=float) / steps
 
     observed = mean(~sample.correct)
     low, high = wilson_interval(observed, steps)
