@@ -2,6 +2,7 @@
 
 import threading
 import time
+import tracemalloc
 import weakref
 from functools import partial
 from itertools import count
@@ -55,6 +56,18 @@ def test_a_helper_begins_at_once_and_stops_with_its_caller():
         raise KeyboardInterrupt
     assert time.perf_counter() - stopped < 5
     assert threading.active_count() == before
+
+
+def test_offers_to_a_busy_helper_do_not_pile_up():
+    released = threading.Event()
+    with helped_by(1):
+        start([partial(released.wait, 60)], at_once=2)
+        tracemalloc.start()
+        total = sum(map_parts(abs, range(10_000)))
+        kept = tracemalloc.get_traced_memory()[0]
+        tracemalloc.stop()
+        released.set()
+    assert total == sum(range(10_000)) and kept < 2_000_000
 
 
 def test_a_busy_helper_keeps_no_result_alive():

@@ -7,11 +7,11 @@ itself. So nothing waits in a queue, and without helpers all of it runs in the c
 import operator
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import partial
-from threading import Event
+from threading import Event, Semaphore
 from typing import Any, Generic, TypeVar
 
 Part = TypeVar("Part")
@@ -21,9 +21,21 @@ Runner = Callable[[Callable[[], Any]], Any]
 
 # More threads than this on the parts of one piece of work would mostly wait for the interpreter.
 _PARTS_AT_ONCE = 4
+_MOST_OFFERS = 100
 
-_helpers: ContextVar[Executor | None] = ContextVar("helpers of this thread", default=None)
+_helpers: ContextVar["_Helpers | None"] = ContextVar("helpers of this thread", default=None)
 _dismissed: ContextVar[Event | None] = ContextVar("tells a helper to stop", default=None)
+
+
+class _Helpers(ThreadPoolExecutor):
+    def __init__(self, count: int, dismissed: Event) -> None:
+        super().__init__(count, initializer=_dismissed.set, initargs=(dismissed,))
+        self._room = Semaphore(_MOST_OFFERS)
+
+    def offer(self, run: Callable[[], None]) -> None:
+        """Helpers may be busy for as long as the job lasts, so offers must not pile up."""
+        if self._room.acquire(blocking=False):
+            self.submit(run).add_done_callback(lambda _: self._room.release())
 
 
 class _Task(Generic[Result]):
@@ -60,7 +72,7 @@ def helped_by(count: int) -> Iterator[None]:
         yield
         return
     dismissed = Event()
-    helpers = ThreadPoolExecutor(count, initializer=_dismissed.set, initargs=(dismissed,))
+    helpers = _Helpers(count, dismissed)
     token = _helpers.set(helpers)
     try:
         yield
@@ -109,7 +121,7 @@ def map_parts(function: Callable[[Part], Result], parts: Iterable[Part]) -> Iter
         stop_if_dismissed()
         waiting.append(_Task(partial(function, part)))
         if helpers:
-            helpers.submit(waiting[-1].run)
+            helpers.offer(waiting[-1].run)
         if len(waiting) == _PARTS_AT_ONCE:
             yield _first_result(waiting)
     while waiting:

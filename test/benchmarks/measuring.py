@@ -27,7 +27,7 @@ class Timing:
 def time_process(*command, stdin="", reports=False, **options):
     """With `reports`, the process times its own work and prints Timing's other fields as JSON."""
     with (
-        tempfile.TemporaryFile("w+") as output,
+        tempfile.TemporaryFile() as output,
         tempfile.TemporaryFile("w+") as answers,
         # Peers leave files in their working folder.
         tempfile.TemporaryDirectory() as scratch,
@@ -46,10 +46,11 @@ def time_process(*command, stdin="", reports=False, **options):
         _, status, usage = os.wait4(process.pid, 0)
         found = {"seconds": time.perf_counter() - start}
         process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        printed = output.read()
+        # A peer's log can be huge, and later processes would start with our peak memory.
+        output.seek(max(output.seek(0, os.SEEK_END) - 2000, 0))
+        printed = output.read().decode(errors="replace")
     if process.returncode:
-        raise RuntimeError(f"{command} failed:\n{printed[-2000:]}")
+        raise RuntimeError(f"{command} failed:\n{printed}")
     found |= json.loads(printed.splitlines()[-1]) if reports else {}
     return Timing(
         peak_mib=usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), **found

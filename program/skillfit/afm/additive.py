@@ -31,28 +31,23 @@ def as_solution(layout: Layout, found: Minimum) -> Solution:
     return Solution(layout.terms, layout.named(found.weights), found.value, found.converged)
 
 
-def count_outcomes(data: Blocks, grouping: str) -> Floats:
-    """For each level: steps and correct steps. For KCs, also both after the first opportunity."""
+def count_outcomes(data: Blocks, grouping: str, *, with_practice: bool = False) -> Floats:
+    """For each level: steps and correct steps. For KCs, also both after the first opportunity.
+
+    `with_practice` adds the KCs' sums of t, of t^2, and of t over their correct steps.
+    """
 
     def counted(block: Block, place: int) -> list[Floats]:
         correct = block.from_steps(block.correct.astype(float), place)
         counts = [np.ones(len(correct)), correct]
         if grouping == KC:
-            later = np.minimum(block.covariate(PRACTICE, place), 1)
+            t = block.covariate(PRACTICE, place)
+            later = np.minimum(t, 1)
             counts += [later, later * correct]
+            counts += [t, t * t, t * correct] if with_practice else []
         return counts
 
     return data.sum_by_level(grouping, counted)
-
-
-def sum_practice(data: Blocks) -> Floats:
-    """For each KC: the sums of t, of t^2, and of t over its correct steps."""
-
-    def summed(block: Block, place: int) -> list[Floats]:
-        t = block.covariate(PRACTICE, place)
-        return [t, t * t, t * block.from_steps(block.correct.astype(float), place)]
-
-    return data.sum_by_level(KC, summed)
 
 
 def _afm_start(data: Blocks) -> Weights:
@@ -60,12 +55,12 @@ def _afm_start(data: Blocks) -> Weights:
     steps, correct = count_outcomes(data, STUDENT)
     rate = (correct.sum() + 0.5) / (data.steps + 1)
     student = np.log((correct + 5 * rate) / (steps - correct + 5 * (1 - rate)))
-    steps, correct, later, later_correct = count_outcomes(data, KC)
+    steps, correct, later, later_correct, *practice = count_outcomes(data, KC, with_practice=True)
     # Averaging over students shrinks a logit by about sqrt(1 + var(theta) pi / 8).
     stretch = np.sqrt(1 + student.var() * np.pi / 8) / (steps.sum() / data.steps)
     log_odds = np.log((correct + 0.5) / (steps - correct + 0.5))
     # A regression of the outcomes on t, divided by p (1 - p), gives about the slope in logits.
-    t, squares, t_correct = sum_practice(data)
+    t, squares, t_correct = practice
     mean_t, rate = t / steps.clip(1), (correct + 0.5) / (steps + 1)
     information = (squares - t * mean_t) * rate * (1 - rate)
     slope = (t_correct - mean_t * correct).clip(0) * stretch / information.clip(1)

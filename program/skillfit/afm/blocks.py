@@ -32,11 +32,13 @@ class Block:
     """
 
     def __init__(self, part: Design, correct: Mask, steps: Ints) -> None:
-        order = stable_order(part.kc)
+        # For few and small keys, NumPy's radix sort is quicker than `stable_order`.
+        order = np.argsort(part.kc, kind="stable")
         self.design = part.take(order) if part.single_kc else part
         self.correct = correct[order] if part.single_kc else correct
         self.steps = steps[order] if part.single_kc else steps
         self._tag_order = None if part.single_kc else order.astype(np.int32)
+        self._step_of_tag = None if part.single_kc else repeated(part.kc_count)[order]
         self._covariates: dict[tuple[str, int], np.ndarray] = {}
 
     def _sorted(self, per_tag: np.ndarray) -> np.ndarray:
@@ -44,7 +46,8 @@ class Block:
 
     @cached_property
     def _tags_by_step(self) -> Partition:
-        return Scattered(self._sorted(repeated(self.design.kc_count)), len(self.design))
+        assert self._step_of_tag is not None
+        return Scattered(self._step_of_tag, len(self.design))
 
     def from_steps(self, per_step: Floats, place: int) -> Floats:
         return per_step if self._is_step(place) else self._tags_by_step.spread(per_step)
@@ -70,9 +73,9 @@ class Block:
             links = links_of(self.design)
             return links, links.levels
         if KC in groupings:
-            keys = [
-                self._sorted(self.design.to_tags(self.design.levels(g))) for g in groupings[:-1]
-            ]
+            keys = [self.design.levels(grouping) for grouping in groupings[:-1]]
+            if self._step_of_tag is not None:
+                keys = [key.take(self._step_of_tag) for key in keys]
             keys.append(self._sorted(self.design.kc))
         else:
             keys = [self.design.levels(grouping) for grouping in groupings]

@@ -9,7 +9,7 @@ import numpy as np
 from skillfit.afm.design import Design
 from skillfit.afm.partitions import Scattered, partition_sorted
 from skillfit.afm.terms import KC
-from skillfit.arrays import Floats, Ints, repeated, stable_order, starts_of
+from skillfit.arrays import Floats, Ints, repeated, starts_of
 
 Covariates = tuple[str | None, str | None]
 # BLAS does about this many multiplications in the time that one listed link takes.
@@ -36,7 +36,7 @@ class ListedLinks:
         swap = (other - one) * (design.kc[one] > design.kc[other])
         tags = one + swap, other - swap
         kcs = [design.kc[side] for side in tags]
-        order = stable_order(*kcs)
+        order = np.lexsort(kcs[::-1])
         self._design, self._tags = design, [side[order].astype(np.int32) for side in tags]
         self._by_cell, self.levels = partition_sorted(*(side[order] for side in kcs))
         self._by_step = Scattered(step[one[order]], len(design))

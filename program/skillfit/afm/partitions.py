@@ -41,7 +41,7 @@ class Scattered(Partition):
 
     def __init__(self, cell: Ints, cells: int) -> None:
         ones, starts = _ones_and_starts(len(cell).bit_length())
-        arrays = ones[: len(cell)], cell.astype(np.int32), starts[: len(cell) + 1]
+        arrays = ones[: len(cell)], cell.astype(np.int32, copy=False), starts[: len(cell) + 1]
         self._matrix = csc_array(arrays, shape=(cells, len(cell)))
         if len(cell) >= _FULL_CELLS * cells:
             self._matrix = self._matrix.tocsr()

@@ -26,7 +26,7 @@ _QUADRATIC = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Minimum:
-    """`hessian` is the last one found, at most one short move from `weights`."""
+    """`hessian` is the last one found, close to `weights`."""
 
     weights: Floats
     value: float

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillfit.afm.additive import count_outcomes, sum_practice
+from skillfit.afm.additive import count_outcomes
 from skillfit.afm.layout import Layout
 from skillfit.afm.terms import ITEM, KC, OVERALL, Weights
 from skillfit.arrays import Floats
@@ -53,7 +53,7 @@ class Variances:
 
     def __init__(self, layout: Layout) -> None:
         data = layout.data
-        steps, squares = count_outcomes(data, KC)[0], sum_practice(data)[1]
+        steps, *_, squares, _ = count_outcomes(data, KC, with_practice=True)
         self.repeats = count_outcomes(data, ITEM)[0] - 1 if data.sizes[ITEM] else np.zeros(0)
         self.scales = {
             "item": np.minimum(self.repeats, 1),
