@@ -9,7 +9,7 @@ import numpy as np
 from skillfit.afm.design import Design
 from skillfit.afm.partitions import Scattered, partition_sorted
 from skillfit.afm.terms import KC
-from skillfit.arrays import Floats, Ints, repeated, starts_of
+from skillfit.arrays import Floats, Ints, ranges, repeated
 
 Covariates = tuple[str | None, str | None]
 # BLAS does about this many multiplications in the time that one listed link takes.
@@ -31,8 +31,7 @@ class ListedLinks:
         step, tag = repeated(design.kc_count).astype(np.intp), np.arange(len(design.kc))
         # Each tag is linked with the later ones of its step.
         later = np.cumsum(design.kc_count)[step] - tag - 1
-        one = repeated(later).astype(np.intp)
-        other = np.arange(len(one)) - (starts_of(later) - tag - 1)[one]
+        one, other = repeated(later).astype(np.intp), ranges(tag + 1, later)
         swap = (other - one) * (design.kc[one] > design.kc[other])
         tags = one + swap, other - swap
         kcs = [design.kc[side] for side in tags]

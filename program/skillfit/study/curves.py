@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from skillfit.arrays import Floats, Ints, changes, stable_order
+from skillfit.arrays import Floats, Ints, changes, repeated, stable_order
 from skillfit.settings import MODEL_STEMS
 from skillfit.study.sample import Sample
 from skillfit.study.tables import Z_95, stack
@@ -41,7 +41,7 @@ def _points(
     opens = changes(curve[order], design.practice[order])
     starts = np.flatnonzero(opens)
     steps = np.diff(starts, append=len(order))
-    step = design.to_tags(np.arange(len(design), dtype=np.int32))[order]
+    step = repeated(design.kc_count)[order]
 
     def mean(per_step: np.ndarray) -> Floats:
         return np.add.reduceat(per_step[step], starts, dtype=float) / steps

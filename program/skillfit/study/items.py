@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from skillfit.afm.posterior import Posterior
-from skillfit.arrays import Floats, changes, first_of_groups, stable_order, sum_by
+from skillfit.arrays import Floats, changes, first_of_groups, repeated, stable_order, sum_by
 from skillfit.data.kc_lists import JOIN
 from skillfit.study.sample import Sample
 from skillfit.study.tables import Z_95
@@ -20,7 +20,7 @@ def item_table(sample: Sample, probability: Floats, fit: Posterior) -> pd.DataFr
     examples = design.take(first_of_groups(item))
     names = pd.Series(np.array(sample.kcs, object)[examples.kc])
     if not examples.single_kc:
-        of_item = examples.to_tags(np.arange(len(examples)))
+        of_item = repeated(examples.kc_count)
         names = (names + JOIN).groupby(of_item).sum().str.removesuffix(JOIN)
     order, steps = stable_order(item, design.student), np.bincount(item)
     difficulty, margin = -fit.solution.weights["item"], Z_95 * fit.errors["item"]
