@@ -12,20 +12,21 @@ from skillfit.study.fitting import fit_models
 from skillfit.study.sample import select_sample
 
 
-@pytest.mark.parametrize("slip", [0, 0.1])
-def test_a_pilot_leads_to_the_optimum_that_all_starts_find(slip, monkeypatch):
+@pytest.mark.parametrize(("slip", "searched"), [(0, [4000, 24_000]), (0.1, [4000])])
+def test_a_pilot_finds_the_optimum_of_all_starts_or_gives_way_to_them(slip, searched, monkeypatch):
     monkeypatch.setattr(slip_search, "_PILOT_STEPS", 4000)
     steps = skillfit.read_steps(skillfit.simulate(steps=24_000, students=240, slip=slip).export)
     sample, sizes, search = select_sample(steps, "Default"), [], slip_search.fit_afm_s
     whole = fit_models(sample.design, sample.correct, ["AFM+S"])["AFM+S"]
 
-    def watched(data, *more):
+    def watched(data, *more, **named):
         sizes.append(data.steps)
-        return search(data, *more)
+        return search(data, *more, **named)
 
     monkeypatch.setattr(slip_search, "fit_afm_s", watched)
+    monkeypatch.setattr("skillfit.study.fitting.fit_afm_s", watched)
     piloted = fit_models(sample.design, sample.correct, ["AFM+S"], to_predict=True)["AFM+S"]
-    assert sizes == [4000]
+    assert sizes == searched
     assert piloted.objective == pytest.approx(whole.objective, abs=1e-4)
 
 

@@ -6,7 +6,7 @@ from skillfit.afm.blocks import Block, Blocks
 from skillfit.afm.layout import Layout
 from skillfit.afm.likelihood import Objective
 from skillfit.afm.solution import Solution
-from skillfit.afm.solver import Minimum, minimise
+from skillfit.afm.solver import TOLERANCE, Minimum, minimise
 from skillfit.afm.terms import (
     AFM_TERMS,
     INTERCEPT_LIMIT,
@@ -22,9 +22,10 @@ from skillfit.arrays import Floats
 _CLEAR_SLOPE = 400
 
 
-def fit_afm(data: Blocks) -> Solution:
+def fit_afm(data: Blocks, tolerance: float = TOLERANCE) -> Solution:
     layout = Layout(data, AFM_TERMS)
-    return as_solution(layout, minimise(Objective(layout), layout.vector(_afm_start(data))))
+    start = layout.vector(_afm_start(data))
+    return as_solution(layout, minimise(Objective(layout), start, tolerance=tolerance))
 
 
 def as_solution(layout: Layout, found: Minimum) -> Solution:

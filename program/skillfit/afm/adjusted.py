@@ -73,7 +73,8 @@ class _Approximation:
         self.weights, self.variances = self.plain.vector(start), Variances(self.plain)
         self.spread: list[Floats] | None = None
         self.converged = False
-        self.information = self._information(self._objective().expand(self.weights).hessian)
+        first = self._objective().expand(self.weights, rough=True)
+        self.information = self._information(first.hessian)
 
     @staticmethod
     def _layout(data: Blocks, slips: bool) -> Layout:
@@ -97,11 +98,11 @@ class _Approximation:
         }
         return {key: p - priors[key[0]] if len(key) == 1 else p for key, p in parts.items()}
 
-    def _covariance(self, information: Parts) -> Covariance:
+    def _covariance(self, information: Parts, crossings: bool = True) -> Covariance:
         """Its log determinant is NaN if `information` and the priors make no precision."""
         own = {(g,): information[g,] + p for g, p in self.variances.precisions(self.plain).items()}
         with np.errstate(invalid="ignore"):
-            return invert_by_level(self.plain, information | own)
+            return invert_by_level(self.plain, information | own, crossings=crossings)
 
     def _unsure(self, covariance: Covariance) -> Weights:
         own = {key[0]: part for key, part in covariance.by_level().parts.items()}
@@ -142,7 +143,7 @@ class _Approximation:
             tried: Parts = {
                 k: old + pace * (target[k] - old) for k, old in self.information.items()
             }
-            covariance = self._covariance(tried).by_level()
+            covariance = self._covariance(tried, crossings=False)
             if np.isfinite(covariance.log_determinant):
                 for term, unsure in self._unsure(covariance).items():
                     self.variances.improve(term, named[term], unsure, pace)
@@ -165,8 +166,8 @@ class _Approximation:
     def free_slips(self) -> None:
         """Give each KC its own slip, with the variance that one scoring step suggests."""
         self.variances.add("tau")
-        here = self._objective().expand(self.weights, expected=True)
-        own = invert_by_level(self.layout, here.hessian).parts[KC,]
+        here = self._objective().expand(self.weights, expected=True, rough=True)
+        own = invert_by_level(self.layout, here.hessian, crossings=False).parts[KC,]
         tau = -times_each(own, self.layout.part(here.gradient, KC))[-1]
         self.variances.improve("tau", tau, own[-1, -1])
 

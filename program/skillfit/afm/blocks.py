@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from skillfit.afm.design import CACHED_STEPS, Design
 from skillfit.afm.links import links_of
@@ -58,14 +59,14 @@ class Block:
     def _is_step(self, place: int) -> bool:
         return place == STEP or self.design.single_kc
 
-    def covariate(self, name: str, place: int) -> Floats:
+    def covariate(self, name: str, place: int, kind: DTypeLike = float) -> Floats:
         if (name, place) not in self._covariates:
             values = self.design.covariate(name, STUDENT if place == STEP else KC)
             values = values if place == STEP else self._sorted(values)
             whole = name in (PRACTICE, KC_COUNT)
             values = compact(values.astype(np.int64)) if whole else values.astype(float)
             self._covariates[name, place] = values
-        return self._covariates[name, place].astype(float, copy=False)
+        return self._covariates[name, place].astype(kind, copy=False)
 
     def partition(self, groupings: Groupings) -> tuple[Any, Ints]:
         """How values fall into the cells of `groupings`, and those cells' levels (a row each)."""

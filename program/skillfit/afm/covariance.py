@@ -45,7 +45,7 @@ class Covariance:
         return replace(self, parts={key: part for key, part in self.parts.items() if len(key) == 1})
 
 
-def invert_by_level(layout: Layout, hessian: Parts) -> Covariance:
+def invert_by_level(layout: Layout, hessian: Parts, *, crossings: bool = True) -> Covariance:
     """At linear cost: students and KCs count as independent once the items are eliminated."""
     parts: Parts = {}
     log_determinant = 0.0
@@ -56,9 +56,9 @@ def invert_by_level(layout: Layout, hessian: Parts) -> Covariance:
         parts[grouping,], pivots = invert_each(items.less_items() if items else hessian[grouping,])
         log_determinant += np.log(pivots).sum()
         if items:
-            crossed, inherited = items.pass_on(parts[grouping,])
-            parts[items.key] = crossed.reshape(hessian[items.key].shape)
-            parts[ITEM,] += inherited
+            parts[ITEM,] += items.inherited(parts[grouping,])
+        if items and crossings:
+            parts[items.key] = items.crossed(parts[grouping,])
     return Covariance(parts, float(log_determinant))
 
 
@@ -155,7 +155,7 @@ def level_covariances(layout: Layout, hessian: Parts) -> dict[str, Floats]:
     choices = [Elimination(layout)]
     if ITEM in layout.groupings and not layout.data.single_kc:
         choices.append(Elimination(layout, (ITEM, KC)))
-    parts = invert_by_level(layout, hessian).parts
+    parts = invert_by_level(layout, hessian, crossings=False).parts
     if exact := next((choice for choice in choices if choice.is_quick), None):
         parts |= exact.invert(hessian).parts
     return {grouping: parts[grouping,] for grouping in layout.groupings if grouping != OVERALL}

@@ -90,7 +90,7 @@ class Layout:
             sums |= zip(
                 wanted, links.sums(derivatives[factors], list(wanted.values())), strict=True
             )
-        return np.array([sums[place] for place in sorted(sums)])
+        return np.array([sums[place] for place in sorted(sums)], float)
 
     def part(self, vector: np.ndarray, grouping: str) -> np.ndarray:
         """A view, of shape (m, levels)."""
@@ -134,7 +134,7 @@ class Layout:
             for term in (term for term in own if term.factor == factor):
                 values = self.spread(at, grouping, weights[term.name])
                 if term.covariate:
-                    values = values * block.covariate(term.covariate, place)
+                    values = values * block.covariate(term.covariate, place, values.dtype)
                 summed = _add(summed, values)
             if summed is not None:
                 total = _add(total, block.to_steps(summed, place))
@@ -192,7 +192,7 @@ class Layout:
                 if isinstance(own.owned[at], slice):
                     np.stack(sums, out=totals[key][:, own.owned[at]])
                 else:
-                    shared[key] = np.array(sums)
+                    shared[key] = np.array(sums, float)
             if links:
                 shared[KC, KC] = self._sum_links(links.partitions[at], derivatives)
             return loss, shared
@@ -228,7 +228,8 @@ class _Products(dict[tuple, Floats]):
         values: Floats
         if place == STEP or (covariates and covariates[-1][0] != STEP):
             own_place, name = covariates[-1]
-            values = self[place, factors, covariates[:-1]] * self.block.covariate(name, own_place)
+            values = self[place, factors, covariates[:-1]]
+            values = values * self.block.covariate(name, own_place, values.dtype)
         else:
             values = self.block.from_steps(self[STEP, factors, covariates], place)
         self[key] = values

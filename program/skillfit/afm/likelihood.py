@@ -6,6 +6,7 @@ Derivatives by a and b are found for each step; the layout sums them by weight.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial, reduce
 
 import numpy as np
 
@@ -16,17 +17,21 @@ from skillfit.arrays import Floats
 from skillfit.threads import map_parts
 
 A, B = KNOWING, NOT_SLIPPING
-# Logits are held inside this, far from where exp overflows. s(150) differs from 1 by 1e-65.
-_LOGIT_LIMIT = 150.0
+_SHARES = np.array([1, 4, 1]) / 6
+# Single precision pays from this many steps on. It moves the value by less than this for each.
+_ROUGH_FROM_STEPS, _ROUGH_ERROR = 50_000, 1e-7
+# Logits are held inside these, so that no product of four odds overflows. s(limit) rounds to 1.
+_LOGIT_LIMITS = {np.dtype(np.float64): 150.0, np.dtype(np.float32): 21.0}
 
 
 @dataclass(frozen=True, eq=False)
 class Expansion:
-    """The objective at a point, with its derivatives there."""
+    """The objective at a point, with its derivatives there. `rough` is as in `Objective.expand`."""
 
     value: float
     gradient: Floats
     hessian: Parts
+    rough: bool = False
 
 
 class Objective:
@@ -58,36 +63,49 @@ class Objective:
     def slips(self) -> bool:
         return bool(self._slip_terms)
 
+    @property
+    def rough_error(self) -> float:
+        """How far a rough value may be off. 0 for small data, whose values are never rough."""
+        steps = self.layout.data.steps
+        return _ROUGH_ERROR * steps if steps >= _ROUGH_FROM_STEPS else 0.0
+
     def hold(self, weights: Floats, *groupings: str) -> None:
         """Keep the weights of these groupings at the values that they have in `weights`."""
         for at in (self.layout.slices[grouping] for grouping in groupings):
             self.lower[at] = self.upper[at] = weights[at]
 
-    def value(self, weights: Floats) -> float:
-        named = self.layout.named(weights)
+    def value(self, weights: Floats, *, rough: bool = False) -> float:
+        named = self._named(weights, rough)
         blocks = range(len(self.layout.data.blocks))
-        loss = -sum(map_parts(lambda at: float(self._steps(at, named).logs.sum()), blocks))
+        loss = sum(map_parts(lambda at: _loss(self._steps(at, named).logs), blocks))
         return loss + float((weights - self.centre) @ self.pull(weights)) / 2
 
     def expand(
-        self, weights: Floats, *, expected: bool = False, hessian: Parts | None = None
+        self,
+        weights: Floats,
+        *,
+        expected: bool = False,
+        hessian: Parts | None = None,
+        rough: bool = False,
     ) -> Expansion:
         """With `expected`, the Hessian is Fisher's information: its mean over the outcomes.
 
-        A `hessian` from a point close by is taken as it is, which saves most of the work.
+        A `hessian` from a point close by is taken as it is, which saves most of the work. If
+        `rough`, large data's steps are worked on in single precision, which saves a third.
         """
-        named, second = self.layout.named(weights), hessian is None
+        rough = rough and self.rough_error > 0
+        named, second = self._named(weights, rough), hessian is None
 
         def of_block(at: int) -> tuple[float, Derivatives]:
             steps = self._steps(at, named)
-            return -float(steps.logs.sum()), steps.derivatives(second, expected)
+            return _loss(steps.logs), steps.derivatives(second, expected)
 
         loss, gradient, found = self.layout.add_up(of_block, second=second)
         for grouping, precision in self.precisions.items() if second else ():
             found[grouping,] += precision
         pull = self.pull(weights)
         value = loss + float((weights - self.centre) @ pull) / 2
-        return Expansion(value, gradient + pull, hessian or found)
+        return Expansion(value, gradient + pull, hessian or found, rough)
 
     def by_kc(self, weights: Floats) -> Floats:
         """Each KC's share of the value: its penalty, and the loss of steps that have one KC."""
@@ -104,9 +122,14 @@ class Objective:
             [times_each(p, part(weights, g)) for g, p in self.precisions.items()], axis=None
         )
 
+    def _named(self, weights: Floats, rough: bool) -> Weights:
+        """The steps' arithmetic takes its precision from these."""
+        return self.layout.named(weights.astype(np.float32) if rough else weights)
+
     def _steps(self, at: int, weights: Weights) -> "StepLikelihood | _AveragedLikelihood":
-        correct = self.layout.data.blocks[at].correct.astype(np.float64)
-        steps = correct, odds_against(self.layout.logit(at, weights, A)), self._slips(at, weights)
+        odds = odds_against(self.layout.logit(at, weights, A))
+        correct = self.layout.data.blocks[at].correct.astype(odds.dtype)
+        steps = correct, odds, self._slips(at, weights)
         return (
             _AveragedLikelihood(*steps, self._nodes[at]) if self._nodes else StepLikelihood(*steps)
         )
@@ -118,16 +141,20 @@ class Objective:
         if not self.layout.data.single_kc:
             return odds_against(self.layout.logit(at, weights, B))
         # Slip terms have no covariate, so exp, which is slow, is taken for each level only.
-        odds: Floats = np.ones(1)
-        for term in self._slip_terms:
-            odds = odds * self.layout.spread(at, term.grouping, odds_against(weights[term.name]))
-        return odds
+        spread, terms = partial(self.layout.spread, at), self._slip_terms
+        return reduce(
+            np.multiply, (spread(t.grouping, odds_against(weights[t.name])) for t in terms)
+        )
+
+
+def _loss(logs: Floats) -> float:
+    return -float(logs.sum(dtype=float))
 
 
 def odds_against(logit: Floats) -> Floats:
     """exp(-logit), so that s(logit) = 1 / (1 + odds)."""
-    odds = np.negative(logit)
-    return np.exp(odds.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT, out=odds), out=odds)
+    odds, limit = np.negative(logit), _LOGIT_LIMITS[logit.dtype]
+    return np.exp(odds.clip(-limit, limit, out=odds), out=odds)
 
 
 class StepLikelihood:
@@ -187,19 +214,18 @@ def _logistic(odds_against: Floats) -> Floats:
 class _AveragedLikelihood:
     """The mean over a normal logit a, by Gauss-Hermite quadrature at 0 and +-sqrt(3) SD."""
 
-    _SHARES = np.array([1, 4, 1]) / 6
-
     def __init__(
         self, correct: Floats, odds: Floats, slip_odds: Floats | None, node: Floats
     ) -> None:
-        self.node, shift = node, odds_against(node)
+        self.node, self._shares = node.astype(odds.dtype, copy=False), _SHARES.astype(odds.dtype)
+        shift = odds_against(self.node)
         at_nodes = np.array([odds * shift, odds, odds / shift])
         self.points = StepLikelihood(correct, at_nodes, slip_odds)
-        self.logs = self._SHARES @ self.points.logs
+        self.logs = self._shares @ self.points.logs
 
     def derivatives(self, second: bool, expected: bool) -> Derivatives:
         at_nodes = self.points.derivatives(second, expected)
-        mean = {key: self._SHARES @ each for key, each in at_nodes.items()}
+        mean = {key: self._shares @ each for key, each in at_nodes.items()}
         if second and not expected:
             # Twice the derivative by the variance. It stays smooth where the nodes lie far apart.
             mean[A, A] = (at_nodes[A,][0] - at_nodes[A,][2]) / (2 * self.node)

@@ -1,7 +1,6 @@
 """Parts of a Hessian as one matrix over all weights, made for multiplying vectors by."""
 
 from collections.abc import Callable
-from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +9,7 @@ from scipy.sparse import coo_array, csr_array
 
 from skillfit.afm.blocks import Groupings
 from skillfit.afm.layout import Layout, Parts
+from skillfit.afm.partitions import filled
 from skillfit.afm.terms import OVERALL
 from skillfit.arrays import Floats, Ints, changes, runs, sum_by
 from skillfit.threads import map_parts
@@ -58,7 +58,7 @@ class _Strip:
 
     def products(self, part: Floats) -> tuple[Product, Product]:
         """With the matrix, and with its transpose."""
-        matrix, transpose = _filled(self._patterns, part[self._at])
+        matrix, transpose = filled(self._patterns, part[self._at])
 
         def by_major(vector: Floats) -> Floats:
             return sum_by(self._owners, matrix @ vector, len(vector))
@@ -100,14 +100,7 @@ def _copied(layout: Layout, parts: Parts, symmetric: bool) -> Any:
     if size <= _MOST_DENSE_WEIGHTS:
         matrix = sum_by(layout.patterns[keys], np.concatenate(values, axis=None), size**2)
         return matrix.reshape(size, size), matrix.reshape(size, size).T
-    return _filled(layout.patterns[keys], _interleaved(values))
-
-
-def _filled(patterns: tuple[Any, Any], values: Floats) -> tuple[Any, Any]:
-    """A sparse matrix and its transpose. SciPy's constructors would check and copy the arrays."""
-    matrix, transpose = map(copy, patterns)
-    matrix.data = transpose.data = values
-    return matrix, transpose
+    return filled(layout.patterns[keys], _interleaved(values))
 
 
 def _pattern(size: int, rows: Any, columns: Any) -> Any:

@@ -4,6 +4,7 @@ import numpy as np
 
 from skillfit.afm.design import CACHED_STEPS
 from skillfit.afm.layout import Layout, Parts
+from skillfit.afm.matrices import as_matrix
 from skillfit.afm.terms import ITEM, STUDENT
 from skillfit.arrays import Floats, Ints, Mask, sum_by
 from skillfit.threads import map_parts
@@ -38,42 +39,55 @@ def sum_each(levels: Ints, values: Floats, size: int) -> Floats:
 class ItemCrossing:
     """Where a grouping's levels meet the items, which have one term.
 
-    A cell's *lean* is its crossing over its item's curvature, (m, cells). Students may meet an item
-    for each step, so the cells are taken in parts that fit in the processor's cache.
+    With c a cell's crossing, (m, cells), and d its item's curvature, the cell's *lean* is c / d.
     """
 
     def __init__(self, layout: Layout, hessian: Parts, grouping: str) -> None:
         self.key = (STUDENT, ITEM) if grouping == STUDENT else (ITEM, grouping)
+        self._layout, self._grouping = layout, grouping
         self._levels = dict(zip(self.key, layout.data.cells(*self.key).levels, strict=True))
-        self._own, self._items, self._grouping = hessian[grouping,], hessian[ITEM,][0, 0], grouping
+        self._own, self._items = hessian[grouping,], hessian[ITEM,][0, 0]
         self._crossing = hessian[self.key].reshape(len(self._own), -1)
-        step = max(CACHED_STEPS, 4 * max(len(self._items), self._own.shape[2]))
-        self._parts = [slice(at, at + step) for at in range(0, self._crossing.shape[1], step)]
+        self._shape = hessian[self.key].shape
+        # For each of the m terms, c times that term's row of c: from the items, and to them.
+        self._products = [
+            as_matrix(layout, {self.key: hessian[self.key] * row})[
+                :: 1 if grouping == STUDENT else -1
+            ]
+            for row in self._crossing
+        ]
+
+    def _placed(self, grouping: str, values: Floats) -> Floats:
+        vector = np.zeros(self._layout.size)
+        self._layout.part(vector, grouping)[:] = values
+        return vector
 
     def lean(self, at: slice = slice(None)) -> Floats:
         return self._crossing[:, at] / self._items.take(self._levels[ITEM][at])
 
     def less_items(self) -> Floats:
-        """The grouping's own blocks with the items eliminated."""
+        """The grouping's own blocks with the items eliminated: less the sum of c c' / d."""
+        inverse = self._placed(ITEM, 1 / self._items)
+        explained = [self._layout.part(m @ inverse, self._grouping) for m, _ in self._products]
+        return self._own - np.array(explained)
 
-        def explained(at: slice) -> Floats:
-            products = self._crossing[:, None, at] * self.lean(at)
-            return sum_each(self._levels[self._grouping][at], products, self._own.shape[2])
+    def inherited(self, covariances: Floats) -> Floats:
+        """What items' variances gain from the levels' covariances V: the sum of c' V c / d^2."""
+        pairs = zip(self._products, covariances, strict=True)
+        gains = np.sum([m @ self._placed(self._grouping, row) for (_, m), row in pairs], axis=0)
+        return self._layout.part(gains, ITEM) / np.square(self._items)
 
-        return self._own - sum(map_parts(explained, self._parts))
+    def crossed(self, covariances: Floats) -> Floats:
+        """The cells' covariances, -V c / d. There may be a cell a step, so they come in parts."""
+        crossed, levels = np.empty_like(self._crossing), self._levels[self._grouping]
 
-    def pass_on(self, covariances: Floats) -> tuple[Floats, Floats]:
-        """From the levels' covariances: the cells', (m, cells), and what the items' gain."""
-        crossed = np.empty_like(self._crossing)
+        def fill(start: int) -> None:
+            at = slice(start, start + CACHED_STEPS)
+            crossed[:, at] = times_each(negated.take(levels[at], axis=2), self.lean(at))
 
-        def inherited(at: slice) -> Floats:
-            lean = self.lean(at)
-            passed = times_each(covariances.take(self._levels[self._grouping][at], axis=2), lean)
-            np.negative(passed, out=crossed[:, at])
-            gains = np.einsum("ic,ic->c", lean, passed)
-            return sum_each(self._levels[ITEM][at], gains, len(self._items))
-
-        return crossed, sum(map_parts(inherited, self._parts), np.zeros(len(self._items)))
+        negated = -covariances
+        list(map_parts(fill, range(0, len(levels), CACHED_STEPS)))
+        return crossed.reshape(self._shape)
 
 
 def within(blocks: Floats, free: Mask) -> Floats:

@@ -1,6 +1,7 @@
 """Summing values by their cells, and spreading the cells' values back over them."""
 
-from functools import cache, cached_property
+from copy import copy
+from functools import cache
 
 import numpy as np
 from scipy.sparse import csc_array, sparray
@@ -40,28 +41,48 @@ class Scattered(Partition):
     """Each value is in its `cell`. Unlike bincount, a sparse product lets other threads run."""
 
     def __init__(self, cell: Ints, cells: int) -> None:
-        ones, starts = _ones_and_starts(len(cell).bit_length())
-        arrays = ones[: len(cell)], cell.astype(np.int32, copy=False), starts[: len(cell) + 1]
-        self._matrix = csc_array(arrays, shape=(cells, len(cell)))
+        ones, starts = _ones(len(cell), np.dtype(float)), _starts(len(cell).bit_length())
+        arrays = ones, cell.astype(np.int32, copy=False), starts[: len(cell) + 1]
+        self._pattern = csc_array(arrays, shape=(cells, len(cell)))
         if len(cell) >= _FULL_CELLS * cells:
-            self._matrix = self._matrix.tocsr()
-            self._matrix.data = arrays[0]
+            self._pattern = self._pattern.tocsr()
+            self._pattern.data = ones
+        self._matrices: dict[np.dtype, tuple[sparray, sparray]] = {}
 
-    @cached_property
-    def _transpose(self) -> sparray:
-        return self._matrix.T
+    def _in_precision(self, kind: np.dtype) -> tuple[sparray, sparray]:
+        """The matrix and its transpose."""
+        if kind not in self._matrices:
+            patterns = self._pattern, self._pattern.T
+            self._matrices[kind] = filled(patterns, _ones(self._pattern.nnz, kind))
+        return self._matrices[kind]
 
     def sum(self, values: Floats) -> Floats:
-        return self._matrix @ values
+        return self._in_precision(values.dtype)[0] @ values
 
     def spread(self, per_cell: Floats) -> Floats:
-        return self._transpose @ per_cell
+        return self._in_precision(per_cell.dtype)[1] @ per_cell
+
+
+def filled(patterns: tuple[sparray, sparray], values: Floats) -> tuple[sparray, sparray]:
+    """A sparse matrix and its transpose. SciPy's constructors would check and copy the arrays."""
+    matrix, transpose = map(copy, patterns)
+    matrix.data = transpose.data = values
+    return matrix, transpose
+
+
+def _ones(size: int, kind: np.dtype) -> Floats:
+    return _shared_ones(size.bit_length(), kind)[:size]
+
+
+# All matrices of about one size share these two, and so they stay in the processor's cache.
+@cache
+def _shared_ones(bits: int, kind: np.dtype) -> Floats:
+    return np.ones(1 << bits, kind)
 
 
 @cache
-def _ones_and_starts(bits: int) -> tuple[Floats, Ints]:
-    """All matrices of about one size share these, and so they stay in the processor's cache."""
-    return np.ones(1 << bits), np.arange(1 << bits, dtype=np.int32)
+def _starts(bits: int) -> Ints:
+    return np.arange(1 << bits, dtype=np.int32)
 
 
 def partition_sorted(*keys: Ints) -> tuple[Partition, Ints]:

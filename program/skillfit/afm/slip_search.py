@@ -1,5 +1,8 @@
 """Fitting AFM+S, which is not convex: where its searches start, and which optimum is kept."""
 
+from functools import partial
+from math import inf
+
 import numpy as np
 from scipy.special import logit
 
@@ -25,12 +28,18 @@ _MANY_KCS = 1000
 _PROMISING = 3.0
 # A pilot has this many steps, and as many for each KC, and is at most this share of the data.
 _PILOT_STEPS, _PILOT_STEPS_A_KC, _PILOT_SHARE = 20_000, 100, 0.25
-_PILOT_STUDENTS, _PILOT_TOLERANCE, _RARE_SLIPS = 30, 0.3, 4.0
+_PILOT_STUDENTS, _RARE_SLIPS = 30, 4.0
+# Only quartiles are taken from a pilot, so its searches may end this far from a minimum.
+_PILOT_TOLERANCE_A_KC = 0.03
 # While a step expects more than this for each KC, the search from a pilot is far from its end.
 _FAR_A_KC = 0.2
+# Where slips gain less, the best valley may be one of a few KCs, which a pilot cannot see.
+_CLEAR_GAIN = 10.0
 
 
-def fit_afm_s(data: Blocks, afm: Solution, tolerance: float = TOLERANCE) -> Solution:
+def fit_afm_s(
+    data: Blocks, afm: Solution, tolerance: float = TOLERANCE, scoring_above: float = inf
+) -> Solution:
     """The best of a few fixed starts from AFM's solution, and of AFM itself (no slip).
 
     With one KC a step, the KCs hang together only through the students and tau_0. Each KC then
@@ -46,29 +55,27 @@ def fit_afm_s(data: Blocks, afm: Solution, tolerance: float = TOLERANCE) -> Solu
         apart = np.abs(end - best.weights)[beyond_students].max()
         return bool(apart < _SAME_WEIGHTS) and value > best.value - _SAME_VALUE
 
+    search = partial(minimise, tolerance=rough, scoring_above=scoring_above)
     ends = []
     for tau_0, steeper in _STARTS:
         slope = np.minimum(afm.weights["slope"] * steeper, SLOPE_LIMIT)
         start = layout.vector({**afm.weights, "tau_0": tau_0, "slope": slope})
-        ends.append(minimise(objective, start, tolerance=rough, is_pointless=leads_to_best))
-        if ends[-1].value < best.value - 10 * tolerance:
+        ends.append(search(objective, start, is_pointless=leads_to_best))
+        # A search that was given up has not converged, and must not replace one that has.
+        if ends[-1].value < best.value - (10 * tolerance if ends[-1].converged else _SAME_VALUE):
             best = ends[-1]
     if rough > tolerance:
         lowest, *others = (end.weights for end in sorted(ends, key=lambda end: end.value))
         best = minimise(
             objective, _best_of_each_kc(objective, lowest, others, rough), tolerance=tolerance
         )
-    return _unless_no_better(layout, best, afm, tolerance)
+    better = best.value < afm.objective - 10 * tolerance
+    return as_solution(layout, best if better else _no_slip(layout, afm))
 
 
 def _no_slip(layout: Layout, afm: Solution) -> Minimum:
     plain = layout.vector({**afm.weights, "tau_0": NO_SLIP})
     return Minimum(plain, afm.objective, afm.converged, {})
-
-
-def _unless_no_better(layout: Layout, found: Minimum, afm: Solution, tolerance: float) -> Solution:
-    better = found.value < afm.objective - 10 * tolerance
-    return as_solution(layout, found if better else _no_slip(layout, afm))
 
 
 def _best_of_each_kc(
@@ -119,7 +126,7 @@ def fit_afm_s_from_pilot(
     """One search, from what the starts found for some of the students.
 
     The start is AFM's solution, stretched as the pilot's slips stretch the pilot's AFM. None for
-    small data, and where the search ends in a valley above AFM.
+    small data, and where the search gains little on AFM.
     """
     steps = max(_PILOT_STEPS, _PILOT_STEPS_A_KC * design.kcs)
     share = max(steps / len(design), _PILOT_STUDENTS / design.students)
@@ -127,8 +134,9 @@ def fit_afm_s_from_pilot(
         return None
     chosen = design.student % int(1 / share) == 0
     pilot = Blocks(design.where(chosen).renumbered()[0], correct[chosen])
-    before = fit_afm(pilot)
-    after = fit_afm_s(pilot, before, _PILOT_TOLERANCE).weights
+    tolerance = _PILOT_TOLERANCE_A_KC * design.kcs
+    before = fit_afm(pilot, tolerance)
+    after = fit_afm_s(pilot, before, tolerance, scoring_above=0).weights
     start = {"tau_0": np.minimum(after["tau_0"], _RARE_SLIPS)}
     for name, weights in afm.weights.items():
         # Quartiles, since the pilot's thin KCs can run to their limits.
@@ -141,6 +149,4 @@ def fit_afm_s_from_pilot(
     objective = Objective(layout)
     weights = layout.vector(start).clip(objective.lower, objective.upper)
     found = minimise(objective, weights, scoring_above=_FAR_A_KC * design.kcs)
-    if found.value > afm.objective + _SAME_VALUE:
-        return None
-    return _unless_no_better(layout, found, afm, TOLERANCE)
+    return as_solution(layout, found) if found.value < afm.objective - _CLEAR_GAIN else None
