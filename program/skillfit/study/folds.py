@@ -97,7 +97,7 @@ def _deal(size: int, strata: Sequence[Ints], folds: int, random: np.random.Gener
         keys = (compact(random.permutation(int(key.max()) + 1))[key[order]] for key in strata)
         order = order[stable_order(*keys)]
     fold = np.empty(size, np.int16)
-    fold[order] = np.resize(np.arange(folds, dtype=np.int16), size)
+    fold[order] = np.tile(np.arange(folds, dtype=np.int16), size // folds + 1)[:size]
     return compact(fold)
 
 

@@ -48,7 +48,7 @@ def visible_points(points: pd.DataFrame, min_students: int) -> pd.DataFrame:
 
 def _runs(points: pd.DataFrame, column: str, dashes: bool = True) -> list[Floats]:
     """(opportunity, value) for each stretch without a gap. A lone point may become a dash."""
-    places = points[["opportunity", column]].to_numpy(float)
+    places = np.column_stack([points["opportunity"], points[column]]).astype(float)
     runs = np.split(places, np.flatnonzero(np.diff(places[:, 0]) > 1) + 1)
     return [run + _DASH if dashes and len(run) == 1 else run for run in runs]
 
