@@ -94,3 +94,8 @@ def test_heavy_libraries_load_only_where_needed(arguments, expected, tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "skillfit", *arguments]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert {line.split("|")[-1].strip() for line in done.stderr.splitlines()} & HEAVY == expected
+
+
+def test_a_worker_fits_without_importing_pandas():
+    code = "import sys, skillfit.study.fit_task; sys.exit('pandas' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

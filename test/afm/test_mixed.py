@@ -13,9 +13,9 @@ from examples import KC, OUTCOME, STUDENT, dense_design, log_of, simulated
 from skillfit.afm import covariance, laplace, links
 from skillfit.afm.blocks import Blocks
 from skillfit.afm.layout import Layout
-from skillfit.study.fitting import predict_held_out
-from skillfit.study.history import with_outcome_counts
-from skillfit.study.model import terms_of
+from skillfit.afm.outcome_counts import with_outcome_counts
+from skillfit.afm.terms import terms_of
+from skillfit.study.fit_task import predict_held_out
 from skillfit.study.sample import select_sample
 
 # lme4 1.1-31 on course(), with t = Opportunity - 1, and s and f the earlier successes and failures:

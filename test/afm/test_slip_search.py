@@ -8,7 +8,7 @@ from scipy import optimize
 import skillfit
 from examples import KC, OUTCOME, simulated
 from skillfit.afm import slip_search
-from skillfit.study.fitting import fit_models
+from skillfit.study.fit_task import fit_models
 from skillfit.study.sample import select_sample
 
 
@@ -24,7 +24,7 @@ def test_a_pilot_finds_the_optimum_of_all_starts_or_gives_way_to_them(slip, sear
         return search(data, *more, **named)
 
     monkeypatch.setattr(slip_search, "fit_afm_s", watched)
-    monkeypatch.setattr("skillfit.study.fitting.fit_afm_s", watched)
+    monkeypatch.setattr("skillfit.study.fit_task.fit_afm_s", watched)
     piloted = fit_models(sample.design, sample.correct, ["AFM+S"], to_predict=True)["AFM+S"]
     assert sizes == searched
     assert piloted.objective == pytest.approx(whole.objective, abs=1e-4)

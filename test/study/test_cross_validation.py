@@ -7,7 +7,7 @@ import pytest
 import skillfit
 from examples import KC, OUTCOME, STUDENT, log_of, simulated
 from skillfit.settings import CV_TYPES
-from skillfit.study.fitting import predict_held_out
+from skillfit.study.fit_task import predict_held_out
 from skillfit.study.folds import make_splits
 from skillfit.study.sample import select_sample
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from math import inf
 
 from skillfit.arrays import Floats
+from skillfit.settings import AFM, AFM_S, IAFM, MIXED, MIXED_MODELS, PFA
 
 # In the order in which the solver eliminates them. OVERALL has one level, which all steps share.
 STUDENT, ITEM, KC, OVERALL = GROUPINGS = ("student", "item", "kc", "overall")
@@ -96,3 +97,16 @@ def adjusted_terms(items: bool, single_kc: bool, slips: bool) -> Terms:
         Term("tau", KC, penalty=RANDOM, factor=NOT_SLIPPING, centre="tau_0"),
     ]
     return (*terms, *[ITEM_TERM] * items, *slipping * slips)
+
+
+_TERMS = {
+    AFM: AFM_TERMS,
+    AFM_S: AFM_S_TERMS,
+    MIXED: MIXED_TERMS,
+    IAFM: IAFM_TERMS,
+    PFA: PFA_TERMS,
+}
+
+
+def terms_of(model: str, item_effects: bool) -> Terms:
+    return (*_TERMS[model], *[ITEM_TERM] * (item_effects and model in MIXED_MODELS))

@@ -12,7 +12,7 @@ from skillfit.data.steps import Steps
 from skillfit.progress import tracked
 from skillfit.settings import AFM
 from skillfit.skills.grouping.groups import KC_MODEL, UNGROUPED, ItemGroups
-from skillfit.study.fitting import predict_held_out
+from skillfit.study.fit_task import predict_held_out
 from skillfit.study.folds import make_splits
 from skillfit.study.sample import select_sample
 

@@ -13,6 +13,7 @@ import pandas as pd
 from skillfit.afm.additive import fit_afm
 from skillfit.afm.blocks import Blocks
 from skillfit.afm.laplace import mixed_posterior
+from skillfit.afm.outcome_counts import with_outcome_counts
 from skillfit.afm.posterior import Posterior
 from skillfit.afm.solution import Solution
 from skillfit.arrays import Floats
@@ -29,7 +30,7 @@ from skillfit.study.diagnosis import categorise
 from skillfit.study.estimates import Estimates, estimate
 from skillfit.study.fitted_steps import FittedSteps, fit_steps
 from skillfit.study.groups import compare_groups, with_groups
-from skillfit.study.history import history_of, with_outcome_counts
+from skillfit.study.history import history_of
 from skillfit.study.items import item_table
 from skillfit.study.mastery import mastery
 from skillfit.study.model import Model, describe_fit

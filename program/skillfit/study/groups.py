@@ -11,13 +11,13 @@ from skillfit.afm.laplace import fit_mixed, penalised
 from skillfit.afm.layout import Layout
 from skillfit.afm.posterior import overall_loadings
 from skillfit.afm.solution import Solution
-from skillfit.afm.terms import OVERALL, PRACTICE, STUDENT, Term
+from skillfit.afm.terms import OVERALL, PRACTICE, STUDENT, Term, terms_of
 from skillfit.arrays import Floats, first_of_groups, sum_by
 from skillfit.data.steps import Steps
 from skillfit.errors import InputError
 from skillfit.read.cells import in_sorted_order
 from skillfit.settings import IAFM
-from skillfit.study.model import check_size, terms_of
+from skillfit.study.model import check_size
 from skillfit.study.sample import Sample
 
 MOST_GROUPS, LEAST_STUDENTS = 12, 3

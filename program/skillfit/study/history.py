@@ -1,47 +1,17 @@
-"""Students' earlier practice: PFA's counts, and what a model keeps so that counts can go on."""
+"""What a model keeps of students' practice, so that counts can go on."""
 
 import zlib
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from skillfit.afm.design import Design
 from skillfit.afm.terms import FAILURES, SUCCESSES
-from skillfit.arrays import Floats, Mask, ranges, runs, stable_order, sum_by
+from skillfit.arrays import ranges, runs, stable_order
 from skillfit.data.outcomes import UNSCORED
 from skillfit.data.steps import Steps
 
 # Two logs begin alike if this share of students x KCs agree in their first few outcomes.
 _AGREEMENT, _OPENING = 0.95, 8
-# The weight, in steps, of the KC's own rate in a guess at a student's hidden outcomes.
-_PRIOR_STEPS = 2
-
-
-def with_outcome_counts(design: Design, correct: np.ndarray, hidden: Mask | None = None) -> Design:
-    """With each tag's earlier successes and failures on its KC. UNSCORED steps are neither.
-
-    A `hidden` outcome is not looked at. It counts as a share of a success, at the rate of the
-    student's earlier known outcomes, so that the counts keep their scale.
-    """
-    student = design.to_tags(design.student)
-    order = stable_order(student, design.kc, design.practice)
-    starts, lengths = runs(student[order], design.kc[order])
-
-    def earlier(per_step: Mask) -> Floats:
-        values = design.to_tags(per_step)[order]
-        before, counts = np.cumsum(values) - values, np.empty(len(order))
-        counts[order] = before - before[starts].repeat(lengths)
-        return counts
-
-    scored = correct != UNSCORED
-    known = scored if hidden is None else scored & ~hidden
-    successes, tried = earlier(known & (correct == 1)), earlier(scored)
-    if hidden is not None:
-        right, seen = (sum_by(design.kc, design.to_tags(s)) for s in (known & correct, known))
-        rate, told = ((right + 0.5) / (seen + 1))[design.kc], earlier(known)
-        successes += (tried - told) * (successes + _PRIOR_STEPS * rate) / (told + _PRIOR_STEPS)
-    return replace(design, tag_covariates={SUCCESSES: successes, FAILURES: tried - successes})
 
 
 def history_of(steps: Steps, kc_model: str) -> pd.DataFrame:

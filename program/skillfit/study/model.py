@@ -1,4 +1,4 @@
-"""The five models by name, and a fitted one with its names and statistics."""
+"""A fitted model, with its names and statistics."""
 
 import math
 from dataclasses import dataclass
@@ -10,23 +10,12 @@ import pandas as pd
 from skillfit.afm import terms
 from skillfit.afm.covariance import MOST_DENSE_WEIGHTS, dense_weights
 from skillfit.afm.design import Design
+from skillfit.afm.outcome_counts import with_outcome_counts
 from skillfit.afm.solution import Solution
+from skillfit.afm.terms import terms_of
 from skillfit.errors import InputError
-from skillfit.settings import AFM, AFM_S, IAFM, MIXED, MIXED_MODELS, PFA
-from skillfit.study.history import with_outcome_counts
+from skillfit.settings import MIXED_MODELS, PFA
 from skillfit.study.sample import BASELINE, Sample
-
-_TERMS = {
-    AFM: terms.AFM_TERMS,
-    AFM_S: terms.AFM_S_TERMS,
-    MIXED: terms.MIXED_TERMS,
-    IAFM: terms.IAFM_TERMS,
-    PFA: terms.PFA_TERMS,
-}
-
-
-def terms_of(model: str, item_effects: bool) -> terms.Terms:
-    return (*_TERMS[model], *[terms.ITEM_TERM] * (item_effects and model in MIXED_MODELS))
 
 
 def check_size(model: str, design: Design) -> None:

@@ -10,6 +10,7 @@ from skillfit.afm.blocks import Blocks
 from skillfit.afm.design import Design
 from skillfit.afm.laplace import penalised
 from skillfit.afm.layout import Layout
+from skillfit.afm.outcome_counts import with_outcome_counts
 from skillfit.afm.own_blocks import invert_each
 from skillfit.afm.solution import Solution
 from skillfit.afm.solver import minimise
@@ -19,7 +20,7 @@ from skillfit.data.steps import Steps
 from skillfit.errors import InputError
 from skillfit.read.header import listing
 from skillfit.settings import PFA
-from skillfit.study.history import carried_over, with_outcome_counts
+from skillfit.study.history import carried_over
 from skillfit.study.model import Model
 from skillfit.study.sample import tagged_design
 from skillfit.study.tables import column_of

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
 from skillfit.arrays import Floats, Mask, sum_by
-from skillfit.study.folds import Split
+
+if TYPE_CHECKING:
+    from skillfit.study.folds import Split
 
 # Log loss takes no probability nearer than this to 0 or 1, as in scikit-learn.
 _EPSILON = float(np.finfo(np.float64).eps)
@@ -72,7 +74,7 @@ class RepeatScore:
     probabilities: Floats | None
 
     @classmethod
-    def of(cls, model: str, split: Split, folds: Sequence[FoldScore]) -> Self:
+    def of(cls, model: str, split: "Split", folds: Sequence[FoldScore]) -> Self:
         probabilities = None
         if folds[0].probabilities is not None:
             probabilities = np.empty(len(split.fold))

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from skillfit.afm.solution import Solution
+from skillfit.afm.terms import terms_of
 from skillfit.read.saved_json import checksum, saved_json
 from skillfit.settings import AFM_S
 from skillfit.study.analysis import Analysis, SavedFit
 from skillfit.study.estimates import Estimates
 from skillfit.study.flags import FLAG_SEPARATOR, FLAGS
-from skillfit.study.model import Model, terms_of
+from skillfit.study.model import Model
 from skillfit.version import VERSION
 
 FORMAT, FORMAT_VERSION = "skillfit-afm", 2
