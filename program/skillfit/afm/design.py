@@ -59,7 +59,7 @@ class Design:
 
     def to_tags(self, per_step: np.ndarray) -> np.ndarray:
         """Repeat a step's value for each of its tags."""
-        return per_step if self.single_kc else per_step[repeated(self.kc_count)]
+        return per_step if self.single_kc else per_step.repeat(self.kc_count)
 
     def to_steps(self, per_tag: np.ndarray) -> np.ndarray:
         """Sum the tags of each step."""

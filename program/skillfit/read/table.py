@@ -14,6 +14,7 @@ from skillfit.errors import InputError
 from skillfit.read.cells import BLANKS, concatenate, encoded, in_sorted_order, to_text
 from skillfit.read.header import Header, listing
 from skillfit.read.limits import COLUMNS, ROWS, check_limit
+from skillfit.threads import map_parts
 
 _BATCH_CELLS = 2_000_000
 _HEAD_ROWS = 1000
@@ -73,7 +74,7 @@ class Table(ABC):
                     coded[at].append(encoded(cells))
                 if at in plain:
                     plain[at].append(cells)
-        self._columns.update({at: concatenate(coded.pop(at)) for at in new})
+        self._columns.update(zip(new, map_parts(concatenate, map(coded.pop, new)), strict=True))
         if wanted:
             # NumPy does the work from here on, and cannot use what Arrow's pool holds back.
             pa.default_memory_pool().release_unused()

@@ -38,17 +38,14 @@ def _tallies(sample: Sample, split: Split) -> dict[str, list[Tally]]:
     trained = everything.sum(axis=0) - everything
     overall = trained[:, 1] / trained.sum(axis=1)
     found = {OVERALL_MEAN: [tally_groups(overall, *everything.T)]}
-    by_kc = _means(design.kc, design.to_tags(correct), design.to_tags(split.fold), overall)
+    fold = design.to_tags(split.fold)
+    by_kc = _means(design.kc, design.to_tags(correct), fold, overall)
     if design.single_kc:
         found[KC_MEAN] = [tally_groups(mean, *held_out.T) for mean, held_out in by_kc]
     else:
-        found[KC_MEAN] = []
-        for fold, (mean, _) in enumerate(by_kc):
-            test = design.where(keep := split.fold == fold)
-            probability = test.to_steps(mean[test.kc]) / test.kc_count
-            found[KC_MEAN].append(
-                tally_steps(probability, correct[keep], len(design) <= EXACT_STEPS)
-            )
+        means = np.array([mean for mean, _ in by_kc])
+        probability = design.to_steps(means[fold, design.kc]) / design.kc_count
+        found[KC_MEAN] = [tally_steps(probability, correct, len(design) <= EXACT_STEPS)]
     if sample.item is not None:
         by_item = _means(sample.item, correct, split.fold, overall)
         found[ITEM_MEAN] = [tally_groups(mean, *held_out.T) for mean, held_out in by_item]
