@@ -6,8 +6,12 @@ from dense_reference import DenseModel
 from scipy import optimize
 
 import skillfit
-from examples import KC, OUTCOME, simulated
+from examples import KC, OPPORTUNITY, OUTCOME, STUDENT, simulated
 from skillfit.afm import slip_search
+from skillfit.afm.blocks import Blocks
+from skillfit.afm.layout import Layout
+from skillfit.afm.likelihood import Objective
+from skillfit.afm.terms import AFM_S_TERMS
 from skillfit.study.fit_task import fit_models
 from skillfit.study.sample import select_sample
 
@@ -30,8 +34,30 @@ def test_a_pilot_finds_the_optimum_of_all_starts_or_gives_way_to_them(slip, sear
     assert piloted.objective == pytest.approx(whole.objective, abs=1e-4)
 
 
-def test_a_kc_whose_best_valley_is_the_steepest_slope_gets_it(monkeypatch):
+def with_a_pair(frame):
+    """Every other step of kc2 also has a new KC."""
+    rows = frame.index[frame[KC] == "kc2"][::2]
+    frame.loc[rows, KC] += "~~partner"
+    count = frame.loc[rows].groupby(STUDENT).cumcount() + 1
+    frame.loc[rows, OPPORTUNITY] += "~~" + count.astype(str)
+    return frame
+
+
+def test_a_change_in_one_group_of_kcs_shows_in_its_share_alone():
+    sample = select_sample(skillfit.read_steps(with_a_pair(simulated(slip=0.1))), "Default")
+    layout = Layout(Blocks(sample.design, sample.correct), AFM_S_TERMS)
+    objective, before = Objective(layout), np.random.default_rng(3).random(layout.size)
+    after, pair = before.copy(), np.isin(sample.kcs, ["kc2", "partner"])
+    layout.named(after)["tau"][sample.kcs.index("partner")] += 1
+    change = objective.by_kc_group(after) - objective.by_kc_group(before)
+    expected = pair * (objective.value(after) - objective.value(before))
+    np.testing.assert_allclose(change, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_a_kc_whose_best_valley_is_the_steepest_slope_gets_it(paired, monkeypatch):
     frame = simulated(1200, 24, 6, slip=0.15, seed=9)
+    frame = with_a_pair(frame) if paired else frame
     easy = frame[KC] == "kc1"
     known = np.random.default_rng(9).random(easy.sum()) < 0.9
     frame.loc[easy, OUTCOME] = np.where(known, "correct", "hint")

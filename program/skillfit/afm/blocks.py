@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from skillfit.afm.design import CACHED_STEPS, Design
-from skillfit.afm.links import links_of
+from skillfit.afm.links import linked_groups, links_of
 from skillfit.afm.partitions import Partition, Scattered, partition_sorted
 from skillfit.afm.terms import ITEM, KC, KC_COUNT, OVERALL, PRACTICE, STUDENT
 from skillfit.arrays import Floats, Ints, Mask, compact, distinct_pairs, repeated, stable_order
@@ -125,6 +125,12 @@ class Blocks:
         if groupings not in self._cells:
             self._cells[groupings] = self._number_cells(groupings)
         return self._cells[groupings]
+
+    @cached_property
+    def kc_groups(self) -> Ints:
+        """Each KC's group. No step has KCs of two groups."""
+        kcs = self.sizes[KC]
+        return np.arange(kcs) if self.single_kc else linked_groups(self.cells(KC, KC).levels, kcs)
 
     def sum_by_level(self, grouping: str, values: Callable[[Block, int], list[Floats]]) -> Floats:
         """A row for each of the `values` that a block has at the grouping's place."""

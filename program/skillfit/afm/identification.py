@@ -8,10 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from skillfit.afm.layout import Layout, Parts
+from skillfit.afm.links import linked_groups
 from skillfit.afm.terms import KC
 from skillfit.arrays import Floats, Ints, Mask, count_earlier, stable_order
 
@@ -33,17 +32,12 @@ class Identification:
     inseparable: list[list[int]]
 
 
-def _components(links: Ints, size: int) -> Ints:
-    graph = coo_array((np.ones(links.shape[1]), tuple(links)), shape=(size, size))
-    return connected_components(graph, directed=False)[1]
-
-
 def identify(layout: Layout, information: Parts, held: Mask) -> Identification | None:
     """`held` (terms, KCs) marks weights to leave out. None if too many KCs hang together."""
     m, count = held.shape
     links = np.zeros((2, 0), int) if layout.data.single_kc else layout.data.cells(KC, KC).levels
     between = information.get((KC, KC), np.zeros((m, m, 0)))
-    component = _components(links, count)
+    component = layout.data.kc_groups
     sizes = np.bincount(component)[component]
     if sizes.max() > MOST_LINKED_KCS:
         return None
@@ -90,5 +84,5 @@ def _trading_sets(kcs: Ints, null: Floats) -> list[list[int]]:
     null = null[:, null.any(axis=0)]
     projector = np.abs(null @ null.T).reshape(len(kcs), -1, len(kcs), len(null) // len(kcs))
     trades = projector.max(axis=(1, 3)) > _IN_NULL_SPACE
-    component = _components(np.argwhere(trades).T, len(kcs))
+    component = linked_groups(np.argwhere(trades).T, len(kcs))
     return [kcs[component == at].tolist() for at in np.flatnonzero(np.bincount(component) > 1)]

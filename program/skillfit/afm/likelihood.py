@@ -13,7 +13,7 @@ import numpy as np
 from skillfit.afm.layout import Derivatives, Layout, Parts
 from skillfit.afm.own_blocks import times_each
 from skillfit.afm.terms import KC, KNOWING, NOT_SLIPPING, Weights
-from skillfit.arrays import Floats
+from skillfit.arrays import Floats, sum_by
 from skillfit.threads import map_parts
 
 A, B = KNOWING, NOT_SLIPPING
@@ -107,13 +107,16 @@ class Objective:
         value = loss + float((weights - self.centre) @ pull) / 2
         return Expansion(value, gradient + pull, hessian or found, rough)
 
-    def by_kc(self, weights: Floats) -> Floats:
-        """Each KC's share of the value: its penalty, and the loss of steps that have one KC."""
+    def by_kc_group(self, weights: Floats) -> Floats:
+        """For each KC, its group's share of the value: the KCs' penalties and their steps' loss."""
         layout, named, cells = self.layout, self.layout.named(weights), self.layout.data.cells(KC)
         shares = (layout.part(weights, KC) * layout.part(self.pull(weights), KC)).sum(axis=0) / 2
-        for at, (partition, owned) in enumerate(zip(cells.partitions, cells.owned, strict=True)):
-            shares[owned] -= partition.sum(self._steps(at, named).logs)
-        return shares
+        for at, block in enumerate(layout.data.blocks):
+            logs = block.from_steps(
+                self._steps(at, named).logs / block.design.kc_count, cells.place
+            )
+            shares[cells.owned[at]] -= cells.partitions[at].sum(logs)
+        return sum_by(layout.data.kc_groups, shares)[layout.data.kc_groups]
 
     def pull(self, weights: Floats) -> Floats:
         """The penalty's gradient."""

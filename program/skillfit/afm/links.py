@@ -5,6 +5,8 @@ of a step's value times a covariate of each KC, where None stands for 1.
 """
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from skillfit.afm.design import Design
 from skillfit.afm.partitions import Scattered, partition_sorted
@@ -22,6 +24,12 @@ def links_of(design: Design) -> "ListedLinks | DenseLinks":
     cells, links = len(design) * len(kcs), counts @ (counts - 1) / 2
     dense = cells < _MOST_DENSE_CELLS and cells * len(kcs) < _DENSE_SPEED * links
     return DenseLinks(design, kcs) if dense else ListedLinks(design)
+
+
+def linked_groups(links: Ints, size: int) -> Ints:
+    """Each KC's group, among those that chains of `links` (two rows) join."""
+    graph = coo_array((np.ones(links.shape[1]), tuple(links)), shape=(size, size))
+    return connected_components(graph, directed=False)[1]
 
 
 class ListedLinks:

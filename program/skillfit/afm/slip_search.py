@@ -42,20 +42,22 @@ def fit_afm_s(
 ) -> Solution:
     """The best of a few fixed starts from AFM's solution, and of AFM itself (no slip).
 
-    With one KC a step, the KCs hang together only through the students and tau_0. Each KC then
+    Groups of KCs that share no step hang together only through the students and tau_0. So each
     takes the best of the valleys that the starts found for it, before the last search.
     """
     layout = Layout(data, AFM_S_TERMS)
     objective, beyond_students = Objective(layout), slice(layout.slices[STUDENT].stop, None)
     best = _no_slip(layout, afm)
-    kcs = data.sizes[KC]
-    rough = max(TOLERANCE * kcs * min(kcs, _MANY_KCS) * data.single_kc, tolerance)
+    groups = int(data.kc_groups.max()) + 1
+    rough = max(TOLERANCE * groups * min(groups, _MANY_KCS), tolerance)
 
     def leads_to_best(end: Floats, value: float) -> bool:
         apart = np.abs(end - best.weights)[beyond_students].max()
         return bool(apart < _SAME_WEIGHTS) and value > best.value - _SAME_VALUE
 
-    search = partial(minimise, tolerance=rough, scoring_above=scoring_above)
+    # KCs that share steps can cross a plateau together, where a rough search would stop.
+    enough = rough if data.single_kc else tolerance
+    search = partial(minimise, tolerance=enough, scoring_above=scoring_above)
     ends = []
     for tau_0, steeper in _STARTS:
         slope = np.minimum(afm.weights["slope"] * steeper, SLOPE_LIMIT)
@@ -67,7 +69,7 @@ def fit_afm_s(
     if rough > tolerance:
         lowest, *others = (end.weights for end in sorted(ends, key=lambda end: end.value))
         best = minimise(
-            objective, _best_of_each_kc(objective, lowest, others, rough), tolerance=tolerance
+            objective, _best_of_each_group(objective, lowest, others, rough), tolerance=tolerance
         )
     better = best.value < afm.objective - 10 * tolerance
     return as_solution(layout, best if better else _no_slip(layout, afm))
@@ -78,12 +80,12 @@ def _no_slip(layout: Layout, afm: Solution) -> Minimum:
     return Minimum(plain, afm.objective, afm.converged, {})
 
 
-def _best_of_each_kc(
+def _best_of_each_group(
     objective: Objective, weights: Floats, others: list[Floats], rough: float
 ) -> Floats:
-    """`weights`, with a KC's replaced by others' or the steepest slope where that is better."""
+    """`weights`, with a group's replaced by others' or the steepest slopes where that is better."""
     layout, weights = objective.layout, weights.copy()
-    own, least = layout.part(weights, KC), objective.by_kc(weights)
+    own, least = layout.part(weights, KC), objective.by_kc_group(weights)
 
     def with_kcs(kcs: Floats) -> Floats:
         tried = weights.copy()
@@ -91,7 +93,7 @@ def _best_of_each_kc(
         return tried
 
     def offer(kcs: Floats) -> None:
-        values = objective.by_kc(with_kcs(kcs))
+        values = objective.by_kc_group(with_kcs(kcs))
         own[:, values < least] = kcs[:, values < least]
         np.minimum(values, least, out=least)
 
@@ -110,7 +112,7 @@ def _best_of_each_kc(
         else own[-1]
     )
     steep = np.array([own[0], np.full(len(later), SLOPE_LIMIT), tau])
-    promising = objective.by_kc(with_kcs(steep)) < least + _PROMISING
+    promising = objective.by_kc_group(with_kcs(steep)) < least + _PROMISING
     if (promising := promising & (later > 0) & (own[1] < SLOPE_LIMIT)).any():
         start, held = with_kcs(np.where(promising, steep, own)), Objective(layout)
         held.hold(start, STUDENT, OVERALL)
