@@ -67,3 +67,5 @@ def test_rough_derivatives_are_close_even_where_logits_are_huge(
     np.testing.assert_allclose(rough.gradient, exact.gradient, rtol=1e-4, atol=1e-2)
     for key, part in exact.hessian.items():
         np.testing.assert_allclose(rough.hessian[key], part, rtol=1e-4, atol=0.05)
+    hopeless = objective.expand(layout.vector({"intercept": -200.0, "tau_0": -200.0}), rough=True)
+    assert np.isfinite([hopeless.value, *hopeless.gradient]).all()

@@ -16,10 +16,18 @@ from skillfit.study.fit_task import fit_models
 from skillfit.study.sample import select_sample
 
 
-@pytest.mark.parametrize(("slip", "searched"), [(0, [4000, 24_000]), (0.1, [4000])])
-def test_a_pilot_finds_the_optimum_of_all_starts_or_gives_way_to_them(slip, searched, monkeypatch):
+@pytest.mark.parametrize(
+    ("slip", "own_slip", "searched"),
+    [(0.1, 0, [4000]), (0, 0, [4000, 24_000]), (0.03, 0.4, [4000, 24_000])],
+)
+def test_a_pilot_finds_the_optimum_of_all_starts_or_gives_way_to_them(
+    slip, own_slip, searched, monkeypatch
+):
     monkeypatch.setattr(slip_search, "_PILOT_STEPS", 4000)
-    steps = skillfit.read_steps(skillfit.simulate(steps=24_000, students=240, slip=slip).export)
+    frame = simulated(24_000, 240, 8, slip=slip)
+    slipped = np.random.default_rng(2).random(len(frame)) < own_slip
+    frame.loc[slipped & (frame[KC] == "kc1"), OUTCOME] = "incorrect"
+    steps = skillfit.read_steps(frame)
     sample, sizes, search = select_sample(steps, "Default"), [], slip_search.fit_afm_s
     whole = fit_models(sample.design, sample.correct, ["AFM+S"])["AFM+S"]
 

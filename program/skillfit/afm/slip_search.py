@@ -1,7 +1,7 @@
 """Fitting AFM+S, which is not convex: where its searches start, and which optimum is kept."""
 
 from functools import partial
-from math import inf
+from math import inf, log
 
 import numpy as np
 from scipy.special import logit
@@ -33,8 +33,9 @@ _PILOT_STUDENTS, _RARE_SLIPS = 30, 4.0
 _PILOT_TOLERANCE_A_KC = 0.03
 # While a step expects more than this for each KC, the search from a pilot is far from its end.
 _FAR_A_KC = 0.2
-# Where slips gain less, the best valley may be one of a few KCs, which a pilot cannot see.
-_CLEAR_GAIN = 10.0
+# Where slips gain less than this, or some KC's odds of a slip are over this times the common ones,
+# single KCs may have better valleys, which a pilot cannot see.
+_CLEAR_GAIN, _UNEVEN_SLIPS = 10.0, 5.0
 
 
 def fit_afm_s(
@@ -58,20 +59,22 @@ def fit_afm_s(
     # KCs that share steps can cross a plateau together, where a rough search would stop.
     enough = rough if data.single_kc else tolerance
     search = partial(minimise, tolerance=enough, scoring_above=scoring_above)
-    ends = []
+    ends, margin = [], max(10 * TOLERANCE, tolerance)
     for tau_0, steeper in _STARTS:
         slope = np.minimum(afm.weights["slope"] * steeper, SLOPE_LIMIT)
         start = layout.vector({**afm.weights, "tau_0": tau_0, "slope": slope})
         ends.append(search(objective, start, is_pointless=leads_to_best))
         # A search that was given up has not converged, and must not replace one that has.
-        if ends[-1].value < best.value - (10 * tolerance if ends[-1].converged else _SAME_VALUE):
+        if ends[-1].value < best.value - (
+            margin if ends[-1].converged else max(margin, _SAME_VALUE)
+        ):
             best = ends[-1]
     if rough > tolerance:
         lowest, *others = (end.weights for end in sorted(ends, key=lambda end: end.value))
         best = minimise(
             objective, _best_of_each_group(objective, lowest, others, rough), tolerance=tolerance
         )
-    better = best.value < afm.objective - 10 * tolerance
+    better = best.value < afm.objective - margin
     return as_solution(layout, best if better else _no_slip(layout, afm))
 
 
@@ -128,7 +131,7 @@ def fit_afm_s_from_pilot(
     """One search, from what the starts found for some of the students.
 
     The start is AFM's solution, stretched as the pilot's slips stretch the pilot's AFM. None for
-    small data, and where the search gains little on AFM.
+    small data, and unless the search finds clear slips that are much alike for all KCs.
     """
     steps = max(_PILOT_STEPS, _PILOT_STEPS_A_KC * design.kcs)
     share = max(steps / len(design), _PILOT_STUDENTS / design.students)
@@ -151,4 +154,6 @@ def fit_afm_s_from_pilot(
     objective = Objective(layout)
     weights = layout.vector(start).clip(objective.lower, objective.upper)
     found = minimise(objective, weights, scoring_above=_FAR_A_KC * design.kcs)
-    return as_solution(layout, found) if found.value < afm.objective - _CLEAR_GAIN else None
+    alike = layout.named(found.weights)["tau"].min() > -log(_UNEVEN_SLIPS)
+    clear = found.value < afm.objective - _CLEAR_GAIN
+    return as_solution(layout, found) if clear and alike else None
