@@ -130,7 +130,7 @@ class Server:
         command += ["-preprocess" if preprocess else "-Xmx1024m"]
         environment = os.environ | {"LC_ALL": "C"}
         done = subprocess.run(command, cwd=output, env=environment, capture_output=True)
-        assert done.stderr == b"", "The server fails a run whose jar writes to stderr"
+        assert done.stderr == b"", f"The server fails a run that writes {done.stderr.decode()}"
         return Printed(etree.fromstring(done.stdout))
 
     def run_ours(self, component, files, options, second=None, **how):

@@ -77,6 +77,8 @@ def test_learning_curves_puts_every_kc_in_our_category(server, ours):
         for node, _, path in printed.attached
         if node == 1 and "All_KCs" not in path.name
     }
+    # Later platforms keep the colon in a KC's name out of their file names.
+    theirs = {kc.replace("ALT_", "ALT:"): said for kc, said in theirs.items()}
     assert len(theirs) == 15
     assert [kc for kc, said in theirs.items() if said == "No learning"] == without_learning(ours)
     if not is_mixed(ours):

@@ -26,6 +26,11 @@ abstract class SkillfitComponent extends AbstractComponent {
     private static final String ARGUMENTS = "skillfit.arguments";
     private static final String PARSER_CODES = "^org.xml.sax.SAXParseException.*? cvc-[^:]*: ";
 
+    static {
+        // Where nothing has set it up, Log4j 2 prints errors into the XML that the server reads.
+        setUnlessGiven("log4j2.level", "OFF");
+    }
+
     private Element schema;
     private final Map<Integer, String> preselected = new TreeMap<>();
 
