@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import skillfit
-from examples import KC, OPPORTUNITY, STUDENT, contents, simulated
+from examples import KC, OPPORTUNITY, STUDENT, contents, log_of, simulated
 from skillfit.study.history import history_of
 
 FRAME = simulated(300, 6, kcs_per_step=2)
@@ -45,3 +45,14 @@ def test_counts_continue_from_earlier_steps():
     assert contents(later.continuing("Default", earlier)) == contents(read) != contents(later)
     assert read.continuing("Default", earlier) is read
     assert np.array_equal(later.continuing("Default", earlier[:0]).rank, later.rank)
+
+
+@pytest.mark.parametrize("other", ["AREA", "Area.", "\uff21rea"])
+def test_names_that_may_be_one_stay_apart_and_are_pointed_out(other):
+    rows = [("ann", "Area", "correct"), ("Ann", other, "hint"), ("bo", "Area-", "correct")]
+    lines = skillfit.read_steps(log_of(*rows)).describe_reading("Default")
+    students, kcs = (line for line in lines if "kept apart" in line)
+    assert students.startswith("2 students")
+    assert set(kcs.split('"')[1::2]) == {"Area", other}
+    clean = skillfit.read_steps(log_of(rows[0], ("bo", "Area-", "hint")))
+    assert not any("kept apart" in line for line in clean.describe_reading("Default"))

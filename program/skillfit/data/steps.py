@@ -13,6 +13,7 @@ from skillfit.arrays import Ints, Mask, compact, first_of_groups, group_numbers
 from skillfit.data.answers import Answers
 from skillfit.data.kc_lists import check_further_columns, check_separators
 from skillfit.data.log import Log, missing_columns
+from skillfit.data.near_names import describe_near_names
 from skillfit.data.outcomes import UNSCORED
 from skillfit.data.rollup import RolledTable
 from skillfit.data.stale_counts import check_opportunities
@@ -260,6 +261,7 @@ class Steps:
             usable = usable[self.step_of_row]
         own = model in self.header.kc_models and not (self.kc_table and model in self._added)
         lines = [self.describe_columns(model if own else None), *self.notes]
+        lines += describe_near_names(self.student.categories, self.tags(model).kc.categories)
         if self.counts_opportunities(model):
             lines.append(f"Opportunities were counted {self._answers.order.basis}.")
         elif not self.starts_counts(model):
